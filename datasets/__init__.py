@@ -1,0 +1,1 @@
+"""The dataset catalog and its credits, installed as `harness_datasets`."""

@@ -1,0 +1,1 @@
+"""What the scores mean: statistics, the verdict and regression checks."""

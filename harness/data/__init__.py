@@ -1,0 +1,1 @@
+"""From a file or a catalog name to a `Dataset` and its folds."""

@@ -1,0 +1,51 @@
+"""A dataset as the rest of the harness sees it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Fold = tuple[Ints, Ints]  # training rows, test rows
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    # C-ordered. Numeric columns come first, in file order, then a code per categorical column
+    # that follows the sorted order of its levels. NaN is missing.
+    X: Floats
+    n_numeric: int
+    # Indexes into `classes`. With two classes the positive one is 1; with more they are sorted.
+    y: Ints
+    classes: tuple[str, ...]
+    # Each row's position among the source's rows, which may include rows without a label.
+    source_rows: Ints
+    # Plain data for the manifest, from which raw rows can be encoded again without the source.
+    schema: dict[str, Any]
+    # Rows with the same unit (one group, or copies of one row) stay on one side of every split.
+    units: Ints | None = None
+    time: Floats | None = None
+    # Folds that came with the data.
+    given_folds: tuple[Fold, ...] | None = None
+    notices: tuple[str, ...] = ()
+    credit: str = ""
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that can change a score, and of no name or path."""
+        digest = hashlib.sha256(repr((self.X.shape, self.n_numeric)).encode())
+        given = [rows for fold in self.given_folds or () for rows in fold]
+        for array in (self.X, self.y, self.units, self.time, *given):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
+            digest.update(b"|")
+        return digest.hexdigest()[:20]

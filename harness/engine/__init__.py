@@ -1,0 +1,1 @@
+"""Planning the missing fits and running them."""

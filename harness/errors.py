@@ -1,0 +1,26 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HarnessError(Exception):
+    """Bad input or a bad environment. Each problem is a line that says what to do."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*dict.fromkeys(problems))
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
+
+
+class NotApplicable(Exception):
+    """A technique cannot apply to these rows, so the fold is `skipped` rather than `failed`."""
+
+
+def suggest(word: object, choices: Iterable[object]) -> str:
+    """A sentence to append to an error: the closest choice, or a short list of them all."""
+    names = {str(choice).casefold(): str(choice) for choice in choices}
+    if close := get_close_matches(str(word).casefold(), names, n=1):
+        return f' Did you mean "{names[close[0]]}"?'
+    return f" Choose from: {', '.join(names.values())}." if 0 < len(names) <= 20 else ""

@@ -1,0 +1,1 @@
+"""Results rendered for the terminal, the browser and papers."""

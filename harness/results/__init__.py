@@ -1,0 +1,1 @@
+"""Stored predictions, their scores and the results folder."""

@@ -1,0 +1,31 @@
+"""What every section of a spec has in common."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+# `drop: duration` is short for `drop: [duration]`.
+Many = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
+# A class label as the data spells it, even where YAML sees a number or a boolean.
+Label = Annotated[str, BeforeValidator(_as_text)]

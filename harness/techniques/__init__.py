@@ -1,0 +1,1 @@
+"""Resamplers and models: the built-in names, and building them from a spec."""
