@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import StrictInt, model_validator
+from pydantic import StrictInt, field_validator, model_validator
 
 from harness.spec.base import Label, Many, Section
 
@@ -15,10 +15,27 @@ class Read(Section):
     """How to read a file, where it cannot be told from the file itself."""
 
     delimiter: str | None = None
+    """The one character between cells."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark. The other of the two separates thousands."""
     encoding: str | None = None
+    """A Python codec name. Default: UTF-8, UTF-16, UTF-32 or Windows-1252, whichever fits."""
     header: bool | None = None
+    """Whether a row names the columns. Default: only if `target` is a name."""
     sheet: StrictInt | str | None = None
+    """A workbook's sheet, by name or position from 0. Default: the one that has the target."""
+    missing: Many[Label] = ()
+    """Values that mean "missing", besides the usual markers."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is the first of February."""
+
+    @field_validator("delimiter")
+    @classmethod
+    def _is_one_character(cls, value: str | None) -> str | None:
+        value = "\t" if value in ("\\t", "tab") else value
+        if value is not None and (len(value) != 1 or value in '"\r\n'):
+            raise ValueError('a delimiter is one character, such as ";" or "\\t"')
+        return value
 
 
 class DatasetSpec(Section):
@@ -42,6 +59,8 @@ class DatasetSpec(Section):
     """Columns to keep although they look like identifiers."""
     categorical: Many[ColumnRef] = ()
     """Columns whose values are categories, even if they look like numbers."""
+    numeric: Many[ColumnRef] = ()
+    """Columns of numbers, in which anything else is a missing value."""
     groups: ColumnRef | None = None
     """Rows that share this column's value are never on both sides of a split."""
     time: ColumnRef | None = None

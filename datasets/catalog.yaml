@@ -1,0 +1,52 @@
+# Each collection has a credit, a table of its plain sets, and entries for those that need more.
+# `settings` are defaults for the fields of a spec's dataset.
+keel:
+  credit: KEEL dataset repository (Alcalá-Fdez et al. 2011)
+  table: keel.csv
+  settings: {read: {encoding: utf-8}}
+  entries:
+    german:
+      summary: 1,000 rows, 20 features, 300 positive (30.0%)
+      credit: Statlog German Credit (Hofmann 1994), UCI Machine Learning Repository
+      file: german/german.data.txt
+      settings: {target: -1, positive: "2", read: {encoding: utf-8, delimiter: " ", header: false}}
+zenodo:
+  credit: imbalanced-learn's benchmark sets (Lemaître, Nogueira, Aridas), Zenodo record 61452
+  table: zenodo.csv
+openml:
+  credit: OpenML (Vanschoren et al. 2013)
+  entries:
+    310:
+      name: mammography
+      summary: Microcalcifications. 11,183 rows, 260 positive (2.3%)
+      credit: Woods et al. 1993; OpenML dataset 310
+    1461:
+      name: bank-marketing
+      summary: Bank Marketing. 45,211 rows, 5,289 positive (11.7%)
+      credit: Moro, Cortez and Rita 2014; OpenML dataset 1461
+      settings: {positive: "2"}
+    1489:
+      name: phoneme
+      summary: Nasal and oral vowels. 5,404 rows, 1,586 positive (29.3%)
+      credit: ELENA project; OpenML dataset 1489
+    1558:
+      name: bank-marketing-sample
+      summary: A tenth of Bank Marketing. 4,521 rows, 521 positive (11.5%)
+      credit: Moro, Cortez and Rita 2014; OpenML dataset 1558
+    1597:
+      name: creditcard
+      summary: Credit-card fraud. 284,807 rows, 492 positive (0.2%)
+      credit: Dal Pozzolo, Caelen, Johnson and Bontempi 2015; OpenML dataset 1597
+uci:
+  credit: UCI Machine Learning Repository
+  entries:
+    222:
+      name: bank-marketing
+      summary: Bank Marketing. 45,211 rows, 5,289 positive (11.7%); duration is known only afterwards
+      credit: Moro, Cortez and Rita 2014; UCI Machine Learning Repository, dataset 222
+      settings: {target: "y", positive: "yes"}
+sklearn:
+  credit: Optical Recognition of Handwritten Digits (Alpaydin and Kaynak 1998), from scikit-learn
+  entries:
+    digits_8:
+      summary: Digits of 8 × 8 pixels, 8 against the rest. 1,703 rows, 80 positive (4.7%)

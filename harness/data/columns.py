@@ -1,0 +1,104 @@
+"""How one column's cells become numbers or categories. Loading and deployment share this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.data.dataset import Floats
+from harness.data.dates import parse_dates, to_seconds
+from harness.data.numerals import parse_numbers, plain_numbers
+from harness.data.table import Cells, Table, as_mask, as_text, is_text, without
+
+# In text: those of pandas, so that a file and its DataFrame agree, and those of Weka and KEEL.
+MISSING = (
+    *("", "?", "<null>", "NULL", "null", "NaN", "nan", "-NaN", "-nan", "N/A", "n/a", "<NA>"),
+    *("#N/A", "#N/A N/A", "#NA", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN", "\\N"),
+)
+MISSING_WORDS = ("NA", "None")  # which may also be meant literally
+# Among numbers and dates, in any letter case.
+MISSING_NUMBER = (
+    *MISSING,
+    *MISSING_WORDS,
+    *("-", "--", "–", "—", ".", "n.a.", "NaT", "nil", "missing"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    position: int
+    kind: str  # numeric, date or categorical
+    # How its cells are written: as a number, a date or text. Categories may be numbers too.
+    written_as: str
+    decimal: str = "."
+    day_first: bool = False
+    # Whether words among numbers are missing values, and not errors.
+    lenient: bool = False
+    # Whether "NA" and "None" are categories.
+    literal: bool = False
+
+
+def number_text(cells: Cells, missing: tuple[str, ...]) -> Cells:
+    """Text that should be numbers or dates, with nulls for missing values."""
+    return without(as_text(cells), (*MISSING_NUMBER, *missing), any_case=True)
+
+
+def category_text(cells: Cells, missing: tuple[str, ...], literal: bool) -> Cells:
+    return without(as_text(cells), (*MISSING, *(() if literal else MISSING_WORDS), *missing))
+
+
+def numbers(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> Floats:
+    """A column's values. NaN is missing; infinities are left for the caller."""
+    cells = table.columns[at]
+    if pa.types.is_timestamp(cells.type):
+        return to_seconds(cells.to_numpy(zero_copy_only=False))
+    if not is_text(cells):
+        values = np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    elif column.decimal == "." and (plain := plain_numbers(cells)) is not None:
+        values = plain
+    else:
+        values = _parse(table, at, column, number_text(cells, missing))
+    if missing:
+        codes = parse_numbers(pa.array(missing, pa.string()), ".")
+        values = np.where(np.isin(values, codes), np.nan, values)
+    return values + 0.0  # -0.0 is 0.0, so that equal rows have equal bytes
+
+
+def categories(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> Cells:
+    """A column's cells in a form that sorts as its levels do. Null is missing."""
+    if column.written_as == "text":
+        return category_text(table.columns[at], missing, column.literal)
+    return pa.array(numbers(table, at, column, missing), from_pandas=True)
+
+
+def sorted_levels(cells: Cells) -> Cells:
+    return cells.drop_null().unique().sort()
+
+
+def level_codes(cells: Cells, levels: Cells) -> Floats:
+    """Each cell's place among the levels: NaN if it is missing, -1 if it is not among them."""
+    codes = pc.index_in(cells, levels).fill_null(-1).to_numpy()
+    return np.where(as_mask(cells.is_null()), np.nan, codes)
+
+
+def _parse(table: Table, at: int, column: Column, text: Cells) -> Floats:
+    if column.written_as == "date":
+        values = parse_dates(text, column.day_first)
+    else:
+        values = parse_numbers(text, column.decimal)
+    stray = np.isnan(values) & as_mask(text.is_valid())
+    if column.kind == "categorical":
+        return np.where(stray, np.inf, values)  # a level that training has not seen
+    if stray.any() and not column.lenient:
+        problem = (
+            f"is not a {column.written_as}, unlike the rest of the column. If it means "
+            '"missing", list it under read.missing, or the column under numeric. '
+            "If the column holds categories, list it under categorical."
+        )
+        if stray[0] and not table.has_header and not table.typed:
+            problem += " If this row is a header, name the target or set read.header to true."
+        raise table.error(at, stray, problem)
+    return values

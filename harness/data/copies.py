@@ -1,0 +1,112 @@
+"""Which rows must stay on one side of every split: a group's rows, and copies of a row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from harness.data.dataset import Floats, Ints
+
+# Chance explains a row's repeats if they are at most this many times what it predicts...
+SLACK = 10
+# ...or if it predicts this many: such a row is a common case, however common.
+COMMON = 5
+# Rows needed to estimate from the data itself how often some values occur together.
+ENOUGH_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    units: Ints | None  # None if no rows are tied together
+    grouped: int  # repeats that are tied to an earlier row
+    by_chance: int  # repeats that are not
+
+
+def row_codes(X: Floats) -> Ints:
+    """A number per distinct row, in order of first appearance."""
+    rows = np.ascontiguousarray(np.where(np.isnan(X), np.nan, X))  # NaN has many bit patterns
+    width = pa.binary(rows.shape[1] * rows.itemsize)
+    packed = pa.Array.from_buffers(width, len(rows), [None, pa.py_buffer(rows)])
+    return np.asarray(packed.dictionary_encode().indices.to_numpy(), dtype=np.intp)
+
+
+def find_copies(X: Floats, y: Ints) -> Copies:
+    """Ties together the equal rows that chance does not explain."""
+    pattern = row_codes(X)
+    counts = np.bincount(pattern)
+    repeats = len(X) - len(counts)
+    if not repeats:
+        return Copies(None, 0, 0)
+    times = _replication(pattern, y)
+    originals = np.bincount(pattern, weights=1 / times).round()
+    if len(counts) * SLACK <= originals.sum():
+        natural = np.ones(len(counts), dtype=bool)  # the columns allow few different rows
+    else:
+        expected = _expected_repeats(X[np.unique(pattern, return_index=True)[1]], originals)
+        natural = (originals - 1 <= SLACK * expected) | (expected >= COMMON)
+    # A replicated row that also recurs by chance is tied in sets, one for each original.
+    sets = np.column_stack([y + 1, _rank_within(pattern * (y.max() + 1) + y) // times])
+    units = row_codes(np.column_stack([pattern, sets * natural[pattern, None]]).astype(float))
+    grouped = len(X) - int(units.max()) - 1
+    return Copies(units if grouped else None, grouped, repeats - grouped)
+
+
+def join_units(groups: Floats | None, copies: Ints | None) -> Ints | None:
+    """Connected sets of rows, numbered in the order of their groups. NaN is in no group."""
+    if groups is None:
+        return copies
+    alone = np.nanmax(groups, initial=0) + 1 + np.arange(len(groups))
+    units = np.unique(np.where(np.isnan(groups), alone, groups), return_inverse=True)[1]
+    if copies is None:
+        return units
+    from scipy.sparse import coo_array, csgraph
+
+    first = np.unique(copies, return_index=True)[1]
+    links = coo_array((np.ones(len(units)), (units, units[first[copies]])), (units.max() + 1,) * 2)
+    return np.asarray(csgraph.connected_components(links, directed=False)[1][units], dtype=np.intp)
+
+
+def _replication(pattern: Ints, y: Ints) -> Ints:
+    """How many times each row's whole class, or the whole file, was repeated."""
+
+    def factor(counts: Ints) -> int:
+        common = int(np.gcd.reduce(counts))
+        # By chance, k divides each of m counts once in k**m times.
+        return common if (len(counts) - 1) * np.log(common) > np.log(1000) else 1
+
+    times = np.ones(len(y), dtype=np.intp)
+    counts = {label: np.unique(pattern[y == label], return_counts=True)[1] for label in set(y)}
+    whole = factor(np.concatenate(list(counts.values())))
+    for label, of_class in counts.items():
+        times[y == label] = max(whole, factor(of_class))
+    return times
+
+
+def _expected_repeats(distinct: Floats, weights: Floats) -> Floats:
+    """How often chance would produce each distinct row, judged from the other rows alone.
+
+    Columns are added one by one, coarsest first. While enough other rows agree with a row on all
+    columns so far, they are counted, which allows for columns that depend on each other.
+    From there on, columns are taken to be independent.
+    """
+    columns = sorted((row_codes(column[:, None]) for column in distinct.T), key=np.max)
+    others = np.maximum(weights.sum() - weights, 1)
+    expected = others
+    prefix = np.zeros(len(distinct), dtype=np.intp)
+    counting = np.ones(len(distinct), dtype=bool)
+    for codes in columns:
+        expected = expected * (np.bincount(codes, weights)[codes] - weights) / others
+        if counting.any():
+            prefix = np.unique(prefix * (codes.max() + 1) + codes, return_inverse=True)[1]
+            agreeing = np.bincount(prefix, weights)[prefix] - weights
+            counting = agreeing >= ENOUGH_ROWS
+            expected = np.where(counting, agreeing, expected)
+    return np.asarray(expected)
+
+
+def _rank_within(keys: Ints) -> Ints:
+    """How many earlier rows have the same key."""
+    order = np.argsort(keys, kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return ranks

@@ -1,0 +1,181 @@
+"""Tables whose columns have types: Parquet files, DataFrames and arrays."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.data.table import Cells, Table, check_size, distinct_names, find_name, is_text
+from harness.errors import HarnessError, suggest
+
+
+def read_parquet(source: str, data: bytes) -> Table:
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        check_size(source, file.metadata.num_rows, file.metadata.num_columns)
+        stored = file.read()
+        written_by_pandas = stored.schema.pandas_metadata or {}
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise HarnessError(f"{source}: the Parquet file cannot be read: {error}") from None
+    index = written_by_pandas.get("index_columns", [])
+    categorical = [
+        column.get("field_name")
+        for column in written_by_pandas.get("columns", [])
+        if column.get("pandas_type") == "categorical"
+    ]
+    arrays = [column.combine_chunks() for column in stored.columns]
+    names = stored.column_names
+    return _table(
+        source,
+        names,
+        arrays,
+        categorical={at for at, name in enumerate(names) if name in categorical},
+        ignored={at: "it is a saved index" for at, name in enumerate(names) if name in index},
+    )
+
+
+def frame_table(source: str, data: Any) -> Table:
+    """A DataFrame, an array, a sparse matrix or a list of rows as a table."""
+    frame = as_frame(source, data)
+    arrays = [to_arrow(frame.iloc[:, at]) for at in range(frame.shape[1])]
+    return _table(source, list(frame.columns), arrays, categorical=set(), ignored={})
+
+
+def save_frame(X: Any, y: Any) -> tuple[bytes, str]:
+    """X and y as a Parquet file, and the name of its target column.
+
+    `y` holds a label for each row of X, by position, or is the name of one of X's columns.
+    """
+    import pandas as pd
+    import pyarrow.parquet as pq
+
+    frame = as_frame("X", X)
+    names = distinct_names(frame.columns)
+    columns = [frame.iloc[:, at] for at in range(len(names))]
+    if y is None:
+        raise HarnessError("y: give a label for each row of X, or the name of a column of X.")
+    if np.isscalar(y):
+        if (position := find_name(str(y), names)) is None:
+            raise HarnessError(f'y: X has no column "{y}".{suggest(y, names)}')
+        target = names[position]
+    else:
+        labels = as_labels(y)
+        if len(labels) != len(frame):
+            raise HarnessError(f"y: there are {len(labels):,} labels for {len(frame):,} rows of X.")
+        name = labels.name if isinstance(labels.name, str) and labels.name.strip() else "target"
+        if name in names and to_arrow(columns[names.index(name)]).equals(to_arrow(labels)):
+            target = name  # left in X by mistake, where it would give itself away
+        else:
+            target = distinct_names([*names, "target" if name in names else name])[-1]
+            names, columns = [*names, target], [*columns, labels]
+    arrays = [to_arrow(column) for column in columns]
+    # Parquet forgets that numbers were categories, unless pandas' own note says so.
+    note = pa.Schema.from_pandas(pd.DataFrame(_categorical(names, columns)), preserve_index=False)
+    file = BytesIO()
+    pq.write_table(pa.table(arrays, names=names, metadata=note.metadata), file)
+    return file.getvalue(), target
+
+
+def as_frame(source: str, data: Any) -> Any:
+    import pandas as pd
+
+    if hasattr(data, "toarray"):
+        check_size(source, data.shape[0], data.shape[-1])
+        data = data.toarray()
+    elif hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    try:
+        frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+    except (TypeError, ValueError) as error:
+        raise HarnessError(f"{source}: expected a table of rows and columns: {error}") from None
+    if isinstance(data, list) and len({len(row) for row in data if isinstance(row, list)}) > 1:
+        raise HarnessError(f"{source}: the rows differ in length.")
+    check_size(source, *frame.shape)
+    return frame
+
+
+def as_labels(y: Any) -> Any:
+    """One label per row, as a Series."""
+    frame = as_frame("y", y)
+    if frame.shape[1] != 1:
+        raise HarnessError(f"y: expected one label per row, not {frame.shape[1]} columns.")
+    return frame.iloc[:, 0]
+
+
+def to_arrow(series: Any) -> Cells:
+    import pandas as pd
+
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        series = series.astype(object)
+    elif isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    try:
+        cells = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        cells = pa.array(series.map(str).where(series.notna(), None), from_pandas=True)  # mixed
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _categorical(names: list[str], columns: list[Any]) -> dict[str, Any]:
+    import pandas as pd
+
+    return {
+        name: pd.Categorical([0])
+        for name, column in zip(names, columns, strict=True)
+        if isinstance(column.dtype, pd.CategoricalDtype)
+    }
+
+
+def _table(
+    source: str,
+    given: list[Any],
+    arrays: list[Cells],
+    categorical: set[int],
+    ignored: dict[int, str],
+) -> Table:
+    if not arrays or not len(arrays[0]):
+        raise HarnessError(f"{source}: there are no rows or no columns.")
+    columns = [plain(array) for array in arrays]
+    for at, cells in enumerate(columns):
+        if cells is None:
+            ignored[at] = f"it holds {arrays[at].type}, not numbers, text or dates"
+            columns[at] = pa.nulls(len(arrays[at]), pa.string())
+    return Table(
+        source,
+        distinct_names(given),
+        columns,
+        np.arange(1, len(columns[0]) + 1),
+        has_header=not all(isinstance(name, int | np.integer) for name in given),
+        typed=True,
+        kinds=dict.fromkeys(categorical, "categorical"),
+        ignored=ignored,
+    )
+
+
+def plain(cells: Cells) -> Cells | None:
+    """Cells as text, integers, float64 or timestamps. None for lists and the like."""
+    kind, types = cells.type, pa.types
+    if types.is_dictionary(kind):
+        return plain(cells.dictionary_decode())
+    if is_text(cells) or types.is_integer(kind) or types.is_timestamp(kind):
+        return cells
+    if types.is_floating(kind):
+        cells = cells.cast(pa.float64())
+        return pc.if_else(pc.is_nan(cells), None, cells)
+    if types.is_boolean(kind):
+        return pc.if_else(cells, "True", "False")
+    if types.is_date(kind):
+        return cells.cast(pa.timestamp("ms"))
+    if types.is_duration(kind):
+        return pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    try:
+        text = cells.cast(pa.large_string())
+    except pa.ArrowException:
+        return None
+    return text.cast(pa.float64()) if types.is_decimal(kind) else text

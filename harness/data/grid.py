@@ -1,0 +1,161 @@
+"""Rows of text, from a delimited file or a sheet, to a table: titles, the header, ragged rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.data.dataset import Ints
+from harness.data.table import (
+    Cells,
+    Table,
+    check_size,
+    counted,
+    distinct_names,
+    find_name,
+    name_key,
+)
+from harness.errors import HarnessError, suggest
+from harness.spec.dataset import DatasetSpec
+
+Record = tuple[int, list[str]]  # a line or row number, and its cells
+
+HEAD = 100  # rows among which the header is sought
+BATCH_CELLS = 200_000
+
+
+def read_grid(source: str, records: Iterable[Record], spec: DatasetSpec, row_word: str) -> Table:
+    filled = (record for record in records if any(map(str.strip, record[1])))
+    head = list(islice(filled, HEAD))
+    if not head:
+        raise HarnessError(f"{source}: there are no rows.")
+    has_header = isinstance(spec.target, str) if spec.read.header is None else spec.read.header
+    start = _first_row(source, [cells for _, cells in head], spec.target if has_header else None)
+    header = head[start][1] if has_header else []
+    body = head[start + has_header :]
+    if not body:
+        raise HarnessError(f"{source}: there are no rows below the header.")
+
+    width = _commonest(_extent(cells) for _, cells in body)
+    if has_header and _has_row_names(header, [cells for _, cells in body]):
+        header = ["", *header]
+    needed = _extent(header) if has_header else width
+    allowed = max(needed, len(header), 0 if has_header else _commonest(len(c) for _, c in body))
+    notes: list[int] = []
+
+    def checked() -> Iterator[Record]:
+        for number, cells in chain(body, filled):
+            if cells == header or _is_note(cells, needed):
+                notes.append(number)
+            elif len(cells) < needed or (len(cells) > allowed and _extent(cells) > allowed):
+                raise HarnessError(
+                    f"{source}: {row_word} {number} has {counted(len(cells), 'cell')} where "
+                    f"{needed} are expected. Mend it, quote cells that hold the delimiter, "
+                    "or set read.delimiter."
+                )
+            else:
+                yield number, cells
+
+    rows, columns = to_columns(source, checked(), allowed)
+    names = [*header, *[""] * allowed][:allowed]
+    used = [at for at in range(allowed) if names[at].strip() or not _is_blank(columns[at])]
+    if not len(rows) or not used:
+        raise HarnessError(f"{source}: there are no rows of data.")
+    span = slice(used[0], used[-1] + 1)
+    table = Table(
+        source,
+        distinct_names(names)[span] if has_header else [*map(str, range(len(names[span])))],
+        columns[span],
+        rows,
+        row_word=row_word,
+        has_header=has_header,
+        ignored={
+            at - span.start: "it is empty and has no name"
+            for at in set(range(span.start, span.stop)).difference(used)
+            if has_header
+        },
+    )
+    if not has_header:
+        notes[:0] = [number for number, _ in head[:start]]
+    if notes:
+        notice = (
+            f"Left out {counted(len(notes), row_word)} with only a note or the header again, "
+            f"starting at {row_word} {notes[0]}."
+        )
+        return replace(table, notices=(notice,))
+    return table
+
+
+def to_columns(source: str, records: Iterable[Record], width: int) -> tuple[Ints, list[Cells]]:
+    """Row numbers, and `width` columns of text. Batches keep Python's strings few."""
+    check_size(source, 1, width)
+    numbers: list[int] = []
+    batches = []
+    flat: list[str] = []
+    for number, cells in records:
+        numbers.append(number)
+        flat += cells if len(cells) == width else [*cells, *[""] * width][:width]
+        if len(flat) >= BATCH_CELLS:
+            check_size(source, len(numbers), width)
+            batches.append(pa.array(flat, pa.large_string()))
+            flat = []
+    text = pa.concat_arrays([*batches, pa.array(flat, pa.large_string())])
+    columns = [text.take(np.arange(at, len(text), width)) for at in range(width)]
+    return np.array(numbers, dtype=np.intp), columns
+
+
+def _first_row(source: str, rows: list[list[str]], target: int | str | None) -> int:
+    """Where the table starts: at the row that names the target, or else below any title."""
+    counts = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    usual = _commonest(counts)
+    if not isinstance(target, str):
+        return next(at for at, count in enumerate(counts) if count >= min(2, usual))
+    wide = [at for at, count in enumerate(counts) if count > usual / 2 and count >= min(2, usual)]
+    naming = [at for at in wide if find_name(target, rows[at]) is not None]
+    if naming:
+        # A title may mention the target too, but is less full than the header.
+        start = next((at for at in naming if counts[at] >= usual - 1), naming[0])
+        if not _mostly_numbers(rows[start]) or start == wide[0]:
+            return start
+    names = [cell.strip() for cell in rows[wide[0]] if cell.strip()]
+    hint = suggest(target, names) or f" The first row starts: {', '.join(names[:8])}."
+    if _mostly_numbers(names):
+        hint = " If there is no header, give the target's position from 0, or -1 for the last."
+    elif not "".join(names).isascii():
+        hint += " If letters look wrong, set read.encoding."
+    raise HarnessError(f'{source}: target: there is no column "{target}".{hint}')
+
+
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R writes a distinct name before each row, and nothing above them."""
+    return (
+        all(len(cells) == len(header) + 1 for cells in rows)
+        and any(cells[-1].strip() for cells in rows)
+        and len({cells[0] for cells in rows}) == len(rows) > 1
+        and all(name_key(cells[0]).replace("-", "").replace("_", "").isalnum() for cells in rows)
+    )
+
+
+def _is_note(cells: list[str], width: int) -> bool:
+    return len(cells) < width and (len(cells) == 1 or cells[0].startswith("#"))
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    return sum(cell.strip(" -+'.")[:1].isdigit() for cell in cells) > len(cells) / 3
+
+
+def _extent(cells: list[str]) -> int:
+    """The number of cells up to the last that is not empty."""
+    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
+
+
+def _commonest(values: Iterable[int]) -> int:
+    return max(Counter(values).items(), key=lambda item: item[::-1])[0]
+
+
+def _is_blank(text: Cells) -> bool:
+    return not pc.any(pc.not_equal(pc.utf8_trim_whitespace(text), "")).as_py()

@@ -1,0 +1,68 @@
+"""Numbers as people write them: decimal commas, thousands, currencies and percentages."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.data.dataset import Floats
+from harness.data.table import Cells, as_mask
+
+CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF)"
+SPACE = r"[ \x{a0}\x{202f}\x{2009}]"
+# Each rewrites a way of dressing up a number as a plainer one.
+UNDRESS = (
+    (r"\x{2212}", "-"),
+    (rf"^([-+(]?){SPACE}*{CURRENCY}{SPACE}*|{SPACE}*{CURRENCY}(\)?)$", r"\1\2"),
+    (r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2"),
+    (rf"{SPACE}*%$", "e-2"),
+)
+
+
+def plain_numbers(text: Cells) -> Floats | None:
+    """The values, if every cell is null or written as a program would write it."""
+    try:
+        text[:20].cast(pa.float64())  # a failing cast is slow, so words are best met early
+        return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        return None
+
+
+def parse_numbers(text: Cells, decimal: str) -> Floats:
+    """Each cell's value with this decimal mark, and NaN where it has none."""
+    if decimal == "." and (values := plain_numbers(text)) is not None:
+        return values
+    encoded = text.dictionary_encode()
+    distinct = encoded.dictionary
+    if pc.any(pc.match_substring_regex(distinct, r"[^-\d.,]|-$")).as_py():
+        for pattern, replacement in UNDRESS:
+            distinct = pc.replace_substring_regex(distinct, pattern, replacement)
+    thousands = rf"(?:[{',' if decimal == '.' else '.'}'\x{{2019}}]|{SPACE})"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{thousands}\d{{3}})+|(?:,\d\d)+,\d{{3}}))"
+    number = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?"
+    valid = pc.match_substring_regex(distinct, rf"(?i)^[-+]?(?:{number}|inf|infinity)$")
+    if decimal == ",":
+        valid = pc.and_(valid, pc.less_equal(pc.count_substring(distinct, ","), 1))
+    bare = pc.replace_substring(pc.replace_substring_regex(distinct, thousands, ""), decimal, ".")
+    if decimal == ",":
+        # "1.234e0" has a point in any convention.
+        scientific = pc.match_substring_regex(encoded.dictionary, r"^[-+]?\d+\.\d+[eE][-+]?\d+$")
+        bare, valid = pc.if_else(scientific, distinct, bare), pc.or_(valid, scientific)
+    numbers = pc.if_else(valid, bare, None).cast(pa.float64()).take(encoded.indices)
+    return np.asarray(numbers.to_numpy(zero_copy_only=False))
+
+
+def fitting_marks(text: Cells) -> list[str]:
+    """The decimal marks that read the most cells: one, or both if nothing tells them apart."""
+    if plain_numbers(text[:1000]) is not None and _rules_out_comma(text[:1000]):
+        return ["."]
+    read = {mark: np.count_nonzero(~np.isnan(parse_numbers(text, mark))) for mark in ".,"}
+    return [mark for mark in read if read[mark] == max(read.values())]
+
+
+def currencies(text: Cells) -> list[str]:
+    found = pc.extract_regex(text.unique(), f"(?P<sign>{CURRENCY})").drop_null()
+    return sorted(found.field("sign").unique().to_pylist())
+
+
+def _rules_out_comma(text: Cells) -> bool:
+    return bool(as_mask(pc.match_substring_regex(text, r"^-?0\.\d+$|\.(\d\d?|\d{4,})$")).any())

@@ -1,0 +1,138 @@
+"""What every reader returns: named columns whose cells are not yet interpreted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from harness.data.dataset import Ints
+from harness.errors import HarnessError, suggest
+
+# An Arrow array of text, numbers or timestamps.
+Cells: TypeAlias = Any
+Mask = NDArray[np.bool_]
+
+MAX_CELLS = 250_000_000
+MAX_COLUMNS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str  # what messages call it
+    names: list[str]
+    columns: list[Cells]
+    rows: Ints  # the number by which the user finds each row
+    row_word: str = "row"
+    has_header: bool = True
+    # Whether the format has a missing value of its own, so that "None" and "NA" are just words.
+    typed: bool = False
+    delimiter: str | None = None
+    # What the format declares, by position.
+    kinds: dict[int, str] = field(default_factory=dict)
+    target: int | None = None
+    ignored: dict[int, str] = field(default_factory=dict)  # with the reason
+    notices: tuple[str, ...] = ()
+
+    def find(self, column: int | str, option: str) -> int:
+        """The position of the column that a spec's `option` refers to."""
+        width = len(self.names)
+        if isinstance(column, int) and -width <= column < width:
+            return column % width
+        if (position := find_name(str(column), self.names)) is not None:
+            return position
+        if isinstance(column, int) or not self.has_header:
+            hint = f" Give a position from 0 to {width - 1}, or -1 for the last column."
+        else:
+            hint = suggest(column, self.names)
+        raise HarnessError(f'{self.source}: {option}: there is no column "{column}".{hint}')
+
+    def take(self, rows: Ints) -> Self:
+        if len(rows) == len(self.rows):
+            return self
+        columns = [cells.take(rows) for cells in self.columns]
+        return replace(self, columns=columns, rows=self.rows[rows])
+
+    def error(self, position: int, where: Mask, problem: str) -> HarnessError:
+        """An error about the first of a column's cells that `where` marks."""
+        row = int(where.argmax())
+        value = str(self.columns[position][row].as_py() or "").strip()[:60]
+        return HarnessError(
+            f'{self.source}: {self.row_word} {self.rows[row]}, column "{self.names[position]}": '
+            f'"{value}" {problem}'
+        )
+
+
+def name_key(name: str) -> str:
+    return " ".join(normalize("NFKC", name).strip().strip("'\"\ufeff").casefold().split())
+
+
+def find_name(name: str, names: list[str]) -> int | None:
+    """The position of a name as it is spelt, or else in another case or spacing."""
+    if name in names:
+        return names.index(name)
+    key = name_key(name)
+    return next((at for at, other in enumerate(names) if name_key(other) == key), None)
+
+
+def distinct_names(names: Iterable[object]) -> list[str]:
+    """Blank and repeated names are completed as pandas does it."""
+    distinct: dict[str, None] = {}
+    for position, given in enumerate(names):
+        name = stem = str(given).strip() or f"Unnamed: {position}"
+        repeats = 0
+        while name in distinct:
+            repeats += 1
+            name = f"{stem}.{repeats}"
+        distinct[name] = None
+    return list(distinct)
+
+
+def check_size(source: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise HarnessError(
+            f"{source}: {rows:,} rows of {columns:,} columns are over the limit of "
+            f"{MAX_CELLS:,} cells or {MAX_COLUMNS:,} columns. Use a sample."
+        )
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def as_text(cells: Cells) -> Cells:
+    """Cells as text, without the spaces and stray quotes around them."""
+    text = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+    if pc.any(pc.or_(pc.ends_with(text, "'"), pc.ends_with(text, '"'))).as_py():
+        text = pc.replace_substring_regex(text, r"""^(?:'\s*(.*?)\s*'|"\s*(.*?)\s*")$""", r"\1\2")
+    return text
+
+
+def without(text: Cells, markers: Iterable[str], *, any_case: bool = False) -> Cells:
+    """Text with nulls in place of the markers."""
+    markers = pa.array([marker.lower() if any_case else marker for marker in markers], text.type)
+    marked = pc.is_in(pc.utf8_lower(text) if any_case else text, markers)
+    return pc.if_else(marked, pa.scalar(None, text.type), text)
+
+
+def as_mask(flags: Cells) -> Mask:
+    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def matches(text: Cells, pattern: str) -> Mask:
+    return as_mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def quoted(names: Iterable[object], limit: int = 5) -> str:
+    """A list for a message."""
+    items = [f'"{name}"' for name in names]
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more
+
+
+def counted(count: int | np.integer[Any], noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
