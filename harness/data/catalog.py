@@ -1,7 +1,9 @@
 """The datasets that have names, and the entries of a spec that a name or a wildcard stands for."""
 
 import csv
+import os
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -111,6 +113,15 @@ def expand(spec: DatasetSpec) -> list[DatasetSpec]:
         spec.model_copy(update={"use": name, "name": spec.name or entry.name})
         for name, entry in found.items()
     ]
+
+
+def data_home() -> Path:
+    """The folder for downloads."""
+    if chosen := os.environ.get("HARNESS_DATA"):
+        return Path(chosen).expanduser()
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
+    return Path(cache).expanduser() / "imbalance-harness"
 
 
 @cache

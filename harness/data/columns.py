@@ -64,7 +64,7 @@ def numbers(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> 
     if missing:
         codes = parse_numbers(pa.array(missing, pa.string()), ".")
         values = np.where(np.isin(values, codes), np.nan, values)
-    return values + 0.0  # -0.0 is 0.0, so that equal rows have equal bytes
+    return np.asarray(values + 0.0)  # -0.0 is 0.0, so that equal rows have equal bytes
 
 
 def categories(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> Cells:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from harness.data.dataset import Floats, Ints
 
@@ -38,12 +39,13 @@ def find_copies(X: Floats, y: Ints) -> Copies:
     if not repeats:
         return Copies(None, 0, 0)
     times = _replication(pattern, y)
-    originals = np.bincount(pattern, weights=1 / times).round()
+    originals = np.bincount(pattern, weights=1 / times).round().astype(float)
     if len(counts) * SLACK <= originals.sum():
         natural = np.ones(len(counts), dtype=bool)  # the columns allow few different rows
     else:
         expected = _expected_repeats(X[np.unique(pattern, return_index=True)[1]], originals)
         natural = (originals - 1 <= SLACK * expected) | (expected >= COMMON)
+        natural |= _are_defaults(pattern, y, originals)
     # A replicated row that also recurs by chance is tied in sets, one for each original.
     sets = np.column_stack([y + 1, _rank_within(pattern * (y.max() + 1) + y) // times])
     units = row_codes(np.column_stack([pattern, sets * natural[pattern, None]]).astype(float))
@@ -80,6 +82,12 @@ def _replication(pattern: Ints, y: Ints) -> Ints:
     for label, of_class in counts.items():
         times[y == label] = max(whole, factor(of_class))
     return times
+
+
+def _are_defaults(pattern: Ints, y: Ints, counts: Floats) -> NDArray[np.bool_]:
+    """Rows such as "nothing measured", too frequent to be one case: huge, or of several classes."""
+    classes = np.bincount(np.unique(pattern * (y.max() + 1) + y) // (y.max() + 1))
+    return np.asarray((counts >= ENOUGH_ROWS) & ((classes > 1) | (counts * SLACK >= counts.sum())))
 
 
 def _expected_repeats(distinct: Floats, weights: Floats) -> Floats:

@@ -1,8 +1,6 @@
 """Fetches datasets from Zenodo, OpenML and UCI once, and keeps them."""
 
-import os
 import socket
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.data.catalog import data_home
 from harness.data.files import read_file
 from harness.data.frames import save_frame
 from harness.data.table import Table
@@ -20,14 +19,6 @@ from harness.errors import HarnessError
 from harness.spec.dataset import DatasetSpec
 
 TIMEOUT = 20  # seconds of silence from a server
-
-
-def data_home() -> Path:
-    if chosen := os.environ.get("HARNESS_DATA"):
-        return Path(chosen).expanduser()
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
-    return Path(cache).expanduser() / "imbalance-harness"
 
 
 def zenodo(name: str, file: str) -> tuple[Any, Any]:
@@ -83,7 +74,6 @@ def hub_table(hub: str, number: int, spec: DatasetSpec) -> Table:
 def _openml(number: int, scratch: Path) -> tuple[Any, Any]:
     from sklearn.datasets import fetch_openml
 
-    # The library's own parser gives exact numbers and leaves a level called "None" alone.
     exact = {"float_precision": "round_trip"}
     fetched = fetch_openml(
         data_id=number, data_home=scratch, n_retries=1, delay=0.1, read_csv_kwargs=exact

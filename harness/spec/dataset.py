@@ -68,6 +68,8 @@ class DatasetSpec(Section):
     folds: ColumnRef | None = None
     """A column that gives each row's test fold."""
     read: Read = Read()
+    credit: str | None = None
+    """Who made the data and where to get it: shown in reports, and when the file is missing."""
 
     @model_validator(mode="before")
     @classmethod
