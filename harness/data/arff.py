@@ -99,7 +99,7 @@ def _records(
         elif NEEDS_CARE.search(line):
             cells = [_unquote(value) for value in _split(line)]
         else:
-            cells = line.split(",") if "," in line else line.split()
+            cells = line.replace(", ", ",").split(",") if "," in line else line.split()
         if len(cells) < len(attributes) or any(map(str.strip, cells[len(attributes) :])):
             raise HarnessError(
                 f"{source}: line {number} has {counted(len(cells), 'value')} for "

@@ -44,7 +44,11 @@ def find_copies(X: Floats, y: Ints) -> Copies:
         natural = np.ones(len(counts), dtype=bool)  # the columns allow few different rows
     else:
         expected = _expected_repeats(X[np.unique(pattern, return_index=True)[1]], originals)
-        natural = (originals - 1 <= SLACK * expected) | (expected >= COMMON)
+        repeated = originals > 1
+        explained = repeated & (originals - 1 <= SLACK * expected)
+        # Where most repeated rows are explained, the estimate is more in doubt than the others.
+        slack = SLACK**2 if 2 * explained.sum() > repeated.sum() else SLACK
+        natural = (originals - 1 <= slack * expected) | (expected >= COMMON)
         natural |= _are_defaults(pattern, y, originals)
     # A replicated row that also recurs by chance is tied in sets, one for each original.
     sets = np.column_stack([y + 1, _rank_within(pattern * (y.max() + 1) + y) // times])
@@ -97,12 +101,16 @@ def _expected_repeats(distinct: Floats, weights: Floats) -> Floats:
     columns so far, they are counted, which allows for columns that depend on each other.
     From there on, columns are taken to be independent.
     """
-    columns = sorted((row_codes(column[:, None]) for column in distinct.T), key=np.max)
+    columns = sorted(distinct.T, key=lambda column: len(np.unique(column[:2000])))
+    repeated = weights > 1
     others = np.maximum(weights.sum() - weights, 1)
     expected = others
     prefix = np.zeros(len(distinct), dtype=np.intp)
     counting = np.ones(len(distinct), dtype=bool)
-    for codes in columns:
+    for column in columns:
+        if not (SLACK**2 * expected[repeated] >= 1).any():
+            break  # estimates only fall, and none can explain a repeat any more
+        codes = row_codes(column[:, None])
         expected = expected * (np.bincount(codes, weights)[codes] - weights) / others
         if counting.any():
             prefix = np.unique(prefix * (codes.max() + 1) + codes, return_inverse=True)[1]

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from io import BytesIO, TextIOWrapper
 from itertools import chain
 
 from harness.data.grid import Record, read_grid
@@ -13,7 +14,6 @@ from harness.spec.dataset import DatasetSpec
 
 # In order of preference: commas are also decimal marks, and spaces also pad.
 DELIMITERS = "\t;|, "
-LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 SAMPLE_CHARACTERS = 2_000_000
 END = "\x1aend"  # follows the last line, so that a quote left open is seen to swallow it
 
@@ -27,8 +27,8 @@ def read_delimited(source: str, text: str, spec: DatasetSpec) -> Table:
 def _sniff(source: str, text: str) -> str:
     # The sniffer counts characters per line, so it gets data rows: no title, no quoted text.
     unquoted = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "x", text[:SAMPLE_CHARACTERS])
-    lines = [line for line in LINE.findall(unquoted)[:200] if line.strip(DELIMITERS + "\r\n")]
-    sample = [re.sub(" +", " ", line.strip(" \r\n")) for line in lines[len(lines) // 2 :][:30]]
+    lines = [line for line in re.split(r"[\r\n]+", unquoted)[:200] if line.strip(DELIMITERS)]
+    sample = [re.sub(" +", " ", line.strip(" ")) for line in lines[len(lines) // 2 :][:30]]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(DELIMITERS)
     try:
@@ -41,7 +41,7 @@ def _sniff(source: str, text: str) -> str:
 
 
 def _records(source: str, text: str, delimiter: str) -> Iterator[Record]:
-    lines = (line.group() for line in LINE.finditer(text))
+    lines: Iterator[str] = TextIOWrapper(BytesIO(text.encode()), "utf-8", newline="")
     if delimiter == " ":
         lines = (line.strip() + "\n" for line in lines)
     reader = csv.reader(chain(lines, [END]), delimiter=delimiter, skipinitialspace=True)

@@ -13,12 +13,12 @@ import numpy as np
 
 from harness.data.catalog import data_home
 from harness.data.files import read_file
-from harness.data.frames import save_frame
+from harness.data.frames import as_frame, save_frame
 from harness.data.table import Table
 from harness.errors import HarnessError
 from harness.spec.dataset import DatasetSpec
 
-TIMEOUT = 20  # seconds of silence from a server
+TIMEOUT = 15  # seconds of silence from a server
 
 
 def zenodo(name: str, file: str) -> tuple[Any, Any]:
@@ -48,11 +48,13 @@ def hub_table(hub: str, number: int, spec: DatasetSpec) -> Table:
     if by_hand.exists():
         return read_file(by_hand, spec)
     if not kept.exists():
-        with _download(f"{hub}/{number}", kept.parent, f"save it as {by_hand}") as scratch:
+        with _download(
+            f"{hub}/{number}", kept.parent, f"get it elsewhere and save it as {by_hand}"
+        ) as scratch:
             features, targets = (_openml if hub == "openml" else _uci)(number, scratch)
-            # The hub's target goes last. Without just one, the name says that there is no default.
             frame = features if targets is None else features.join(targets)
             (scratch / kept.name).write_bytes(save_frame(frame, frame.columns[-1])[0])
+            # The data is moved into place last, after the names of the hub's targets.
             marker = "" if targets is None else "\n".join(map(str, targets.columns))
             kept.with_suffix(".targets").write_text(marker, encoding="utf-8")
             (scratch / kept.name).replace(kept)
@@ -78,7 +80,11 @@ def _openml(number: int, scratch: Path) -> tuple[Any, Any]:
     fetched = fetch_openml(
         data_id=number, data_home=scratch, n_retries=1, delay=0.1, read_csv_kwargs=exact
     )
-    return fetched.data, fetched.frame[fetched.target_names] if fetched.target_names else None
+    frame, targets = fetched.frame, fetched.target_names
+    if frame is None:  # a sparse dataset
+        frame = as_frame(f"openml/{number}", fetched.data).set_axis(fetched.feature_names, axis=1)
+        frame[targets] = np.reshape(fetched.target if targets else [], (len(frame), len(targets)))
+    return frame[fetched.feature_names], frame[targets] if targets else None
 
 
 def _uci(number: int, scratch: Path) -> tuple[Any, Any]:
@@ -100,7 +106,7 @@ def _download(name: str, folder: Path, remedy: str) -> Iterator[Path]:
     except Exception as error:  # each fetcher fails in ways of its own
         cause = str(error).rstrip(".") or type(error).__name__
         raise HarnessError(
-            f"{name}: the download failed: {cause}. Try again when online, or {remedy}. "
+            f"{name}: the download failed: {cause}. If you are offline, {remedy}. "
             "HARNESS_DATA sets the folder."
         ) from None
     finally:

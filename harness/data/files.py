@@ -47,7 +47,8 @@ def read_file(path: Path, spec: DatasetSpec) -> Table:
     del data
     if not text or text.isspace():
         raise HarnessError(f"{source}: the file is empty.")
-    if "\0" in text or text[:100].lstrip().lower().startswith(("<!", "<?", "<html", '{"', "[{")):
+    is_binary = text.count("\0", 0, 1000) > 3
+    if is_binary or text[:100].lstrip().lower().startswith(("<!", "<?", "<html", '{"', "[{")):
         raise HarnessError(f"{source}: this is not a table in {FORMATS} format.")
     return read_arff(source, text) if is_arff(text) else read_delimited(source, text, spec)
 

@@ -58,7 +58,7 @@ def save_frame(X: Any, y: Any) -> tuple[bytes, str]:
     columns = [frame.iloc[:, at] for at in range(len(names))]
     if y is None:
         raise HarnessError("y: give a label for each row of X, or the name of a column of X.")
-    if np.isscalar(y):
+    if isinstance(y, str | int | np.integer):
         if (position := find_name(str(y), names)) is None:
             raise HarnessError(f'y: X has no column "{y}".{suggest(y, names)}')
         target = names[position]
@@ -88,12 +88,12 @@ def as_frame(source: str, data: Any) -> Any:
         data = data.toarray()
     elif hasattr(data, "to_pandas"):
         data = data.to_pandas()
+    if isinstance(data, list) and len({len(row) for row in data if isinstance(row, list)}) > 1:
+        raise HarnessError(f"{source}: the rows differ in length.")
     try:
         frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
     except (TypeError, ValueError) as error:
         raise HarnessError(f"{source}: expected a table of rows and columns: {error}") from None
-    if isinstance(data, list) and len({len(row) for row in data if isinstance(row, list)}) > 1:
-        raise HarnessError(f"{source}: the rows differ in length.")
     check_size(source, *frame.shape)
     return frame
 
@@ -150,7 +150,7 @@ def _table(
         source,
         distinct_names(given),
         columns,
-        np.arange(1, len(columns[0]) + 1),
+        np.arange(1, len(arrays[0]) + 1),
         has_header=not all(isinstance(name, int | np.integer) for name in given),
         typed=True,
         kinds=dict.fromkeys(categorical, "categorical"),

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -41,8 +40,10 @@ def read_grid(source: str, records: Iterable[Record], spec: DatasetSpec, row_wor
         raise HarnessError(f"{source}: there are no rows below the header.")
 
     width = _commonest(_extent(cells) for _, cells in body)
+    notices = []
     if has_header and _has_row_names(header, [cells for _, cells in body]):
         header = ["", *header]
+        notices.append("The header is one name short, so the first column is read as row names.")
     needed = _extent(header) if has_header else width
     allowed = max(needed, len(header), 0 if has_header else _commonest(len(c) for _, c in body))
     notes: list[int] = []
@@ -66,28 +67,24 @@ def read_grid(source: str, records: Iterable[Record], spec: DatasetSpec, row_wor
     if not len(rows) or not used:
         raise HarnessError(f"{source}: there are no rows of data.")
     span = slice(used[0], used[-1] + 1)
-    table = Table(
+    if not has_header:
+        notes[:0] = [number for number, _ in head[:start]]
+    if notes:
+        notices.append(
+            f"Left out {counted(len(notes), row_word)} with only a note or the header again, "
+            f"starting at {row_word} {notes[0]}."
+        )
+    gaps = set(range(span.start, span.stop)).difference(used) if has_header else ()
+    return Table(
         source,
         distinct_names(names)[span] if has_header else [*map(str, range(len(names[span])))],
         columns[span],
         rows,
         row_word=row_word,
         has_header=has_header,
-        ignored={
-            at - span.start: "it is empty and has no name"
-            for at in set(range(span.start, span.stop)).difference(used)
-            if has_header
-        },
+        ignored={at - span.start: "it is empty and has no name" for at in sorted(gaps)},
+        notices=tuple(notices),
     )
-    if not has_header:
-        notes[:0] = [number for number, _ in head[:start]]
-    if notes:
-        notice = (
-            f"Left out {counted(len(notes), row_word)} with only a note or the header again, "
-            f"starting at {row_word} {notes[0]}."
-        )
-        return replace(table, notices=(notice,))
-    return table
 
 
 def to_columns(source: str, records: Iterable[Record], width: int) -> tuple[Ints, list[Cells]]:

@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 
 from harness.data.columns import MISSING_WORDS, Column, category_text, number_text
 from harness.data.dates import day_order, look_like_dates
-from harness.data.numerals import currencies, fitting_marks, parse_numbers, plain_numbers
+from harness.data.numerals import currencies, has_decimal_points, parse_numbers, plain_numbers
 from harness.data.table import Cells, Mask, Table, as_mask, is_text, matches, quoted
 from harness.spec.dataset import Read
 
 FEW_NUMBERS = 20  # distinct numbers that can be levels beside words, as in 2, 3, 4, "5more"
 FEW_WORDS = 10  # distinct words that can be stand-ins for missing numbers
 STRAY_SHARE = 0.02
+WORD = r"\D*|[A-Za-z]\d+"  # neither a number nor a date
 EXACT_INTEGERS = 2**53
 
 
@@ -37,11 +38,13 @@ class Describer:
             )
         if kind == "categorical":
             return self._declared_categories(column)
-        if not is_text(cells):
+        if not is_text(cells) or self.table.kinds.get(at) == "numeric":
             return column
 
         text = self._text(at)
         present = as_mask(text.is_valid())
+        if not kind and present.any() and _all_words(text):
+            return self._inferred_categories(column, mostly_numbers=False)
         decimal = self._decimal(at, text)
         is_number = ~np.isnan(parse_numbers(text, decimal))
         column = replace(column, decimal=decimal)
@@ -90,13 +93,13 @@ class Describer:
         return number_text(self.table.columns[at], self.read.missing)
 
     def _decimal(self, at: int, text: Cells) -> str:
-        if self.table.kinds.get(at) == "numeric":
-            return "."
         if self.read.decimal:
             return self.read.decimal
-        if len(marks := fitting_marks(text)) == 1:
-            return marks[0]
+        if has_decimal_points(text[:1000]):
+            return "."
         point, comma = parse_numbers(text, "."), parse_numbers(text, ",")
+        if lead := np.isnan(comma).sum() - np.isnan(point).sum():
+            return "." if lead > 0 else ","
         differ = (point != comma) & ~(np.isnan(point) & np.isnan(comma))
         if not differ.any():
             return "."
@@ -117,7 +120,11 @@ class Describer:
 
     @cached_property
     def _marks_in_use(self) -> set[str]:
-        fits = [fitting_marks(text) for text in self._samples]
+        """The decimal marks that some column needs in order to be numbers throughout."""
+        fits = [
+            [mark for mark in ".," if not np.isnan(parse_numbers(text.drop_null(), mark)).any()]
+            for text in self._samples
+        ]
         return {marks[0] for marks in fits if len(marks) == 1}
 
     @cached_property
@@ -132,7 +139,10 @@ class Describer:
                 return False
             orders = _orders([text]) or _orders(self._samples)
             if len(orders) != 1 and not day_first.any():
-                problem = "may have the day or the month first. Set read.day_first."
+                problem = (
+                    "may have the day or the month first. Set read.day_first, or, if these are "
+                    "not dates, list the column under categorical."
+                )
                 raise self.table.error(at, in_question, problem)
             stated = True in orders
         if (contrary := month_first if stated else day_first & ~matches(text, r"\d+\..*")).any():
@@ -158,6 +168,13 @@ def _orders(texts: list[Cells]) -> set[bool]:
     return found
 
 
+def _all_words(text: Cells) -> bool:
+    return bool(
+        matches(text[:20].drop_null(), WORD).all()
+        and matches(text.unique().drop_null(), WORD).all()
+    )
+
+
 def _numbers_with_strays(text: Cells, is_number: Mask, present: Mask) -> bool:
     """Whether a mixed column is numbers with some words, and not codes of which some are digits."""
     is_word = present & ~is_number
@@ -165,4 +182,5 @@ def _numbers_with_strays(text: Cells, is_number: Mask, present: Mask) -> bool:
     if len(text.filter(is_number).unique()) <= FEW_NUMBERS:
         return bool(share <= STRAY_SHARE or is_word.sum() == 1 < is_number.sum())
     words = text.filter(is_word).unique()
-    return bool(share <= 0.1 or len(words) <= FEW_WORDS or matches(words, r"[-+<>\d.,\s]+").all())
+    near_misses = matches(words, r"[-+<>]? ?\d*[.,]?\d+").all()  # 1,5 beside 2.5, or <0.1
+    return bool(share <= 0.1 or len(words) <= FEW_WORDS or near_misses)

@@ -11,7 +11,7 @@ from harness.data.dataset import Floats, Ints
 
 MIN_ROWS = 10  # with fewer, distinct values prove nothing
 SAMPLE = 20_000
-INDEX_NAME = re.compile(r"unnamed \d+( \d+)?|index|level 0|index level \d+|row ?(num|number|id)?")
+INDEX_NAME = re.compile(r"unnamed 0( \d+)?|index|level 0|index level \d+|row ?(num|number|id)?")
 KEY_NAME = re.compile(
     r"(.* )?(id|uid|uuid|guid|key|idx|index|no|nr|num|number|code|ref|serial)|id .*"
     r"|(customer|client|user|patient|record|case|member|account|order|transaction)(id)?"
@@ -43,10 +43,10 @@ def find_identifiers(
             originals = np.unique(row_codes(np.column_stack([*remaining, y])), return_index=True)[1]
         before = len(found)
         for column, distinct in list(suspects.items()):
-            cells = values[column]
+            cells, labels = values[column], y
             if distinct >= 0.9 * np.count_nonzero(~np.isnan(cells[originals])):
-                cells = cells[originals]
-            if reason := _evidence(column, cells[~np.isnan(cells)], distinct, len(cells)):
+                cells, labels = cells[originals], y[originals]
+            if reason := _evidence(column, cells, labels, distinct):
                 found[column] = reason
                 del suspects[column]
         if len(found) == before:
@@ -80,12 +80,14 @@ def find_giveaways(values: dict[Column, Floats], y: Ints) -> list[Column]:
 
 def _could_be_key(column: Column, cells: Floats) -> bool:
     if column.kind == "numeric":
-        return bool(np.array_equal(cells, cells.round(), equal_nan=True))
+        whole = np.array_equal(cells, np.trunc(cells), equal_nan=True)
+        return whole and not (np.abs(cells) > 1e30).any()
     return column.kind == "categorical"
 
 
-def _evidence(column: Column, cells: Floats, distinct: int, rows: int) -> str | None:
-    name = _words(column.name)
+def _evidence(column: Column, cells: Floats, y: Ints, distinct: int) -> str | None:
+    name, rows, known = _words(column.name), len(cells), ~np.isnan(cells)
+    cells, y = cells[known], y[known]
     unique = distinct >= 0.9 * len(cells) and len(cells) >= rows / 2
     if INDEX_NAME.fullmatch(name) and distinct >= rows / 5:
         return "it is a saved index"
@@ -93,7 +95,7 @@ def _evidence(column: Column, cells: Floats, distinct: int, rows: int) -> str | 
         return "nearly every row has a value of its own" if unique else None
     if unique and KEY_NAME.fullmatch(name) and (name.endswith("id") or distinct == len(cells)):
         return "it is named like a key and its values are distinct"
-    if distinct < 0.3 * rows or np.abs(cells).max() > 1e30:
+    if distinct < 0.3 * rows:
         return None
 
     steps = np.diff(cells)
@@ -110,7 +112,9 @@ def _evidence(column: Column, cells: Floats, distinct: int, rows: int) -> str | 
         return "it numbers the rows"
     if distinct == len(cells) >= 2 * MIN_ROWS and _evenly_spread(cells):
         fixed_width = cells.min() >= 1e7 and len(f"{cells.min():.0f}") == len(f"{cells.max():.0f}")
-        if too_few_ties or fixed_width or (steps > 0).all() or (steps < 0).all():
+        in_order = (steps > 0).all() or (steps < 0).all()
+        class_by_class = np.count_nonzero(np.diff(y[cells.argsort()])) < len(np.unique(y))
+        if too_few_ties or fixed_width or in_order or class_by_class:
             return "it holds distinct, evenly spread whole numbers"
     return None
 

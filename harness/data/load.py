@@ -12,7 +12,7 @@ from harness.data.labels import read_labels
 from harness.data.leaks import find_giveaways, find_identifiers, names_groups
 from harness.data.roles import Roles, assign_roles
 from harness.data.sources import open_source
-from harness.data.table import Table, counted, quoted
+from harness.data.table import Mask, Table, counted, quoted
 from harness.errors import HarnessError
 from harness.spec.dataset import DatasetSpec
 
@@ -167,7 +167,7 @@ class _Reader(Describer):
         return values
 
 
-def _among(folds: tuple[Fold, ...], kept: np.ndarray) -> tuple[Fold, ...]:
+def _among(folds: tuple[Fold, ...], kept: Mask) -> tuple[Fold, ...]:
     """The same folds, once only the kept rows are numbered."""
     place = np.cumsum(kept) - 1
     return tuple((place[train[kept[train]]], place[test[kept[test]]]) for train, test in folds)
@@ -189,6 +189,8 @@ def _warnings(values: dict[Column, Floats], y: Ints, *, grouped: bool) -> list[s
             f"{subject} {quoted(giveaways)} alone gives the target away. "
             "If it is not known before the outcome, list it under drop."
         )
+    if empty := [column.name for column, cells in values.items() if np.isnan(cells).all()]:
+        notices.append(f"There are no values in {counted(len(empty), 'column')}: {quoted(empty)}.")
     for column, cells in values.items():
         if not grouped and names_groups(column, cells):
             notices.append(

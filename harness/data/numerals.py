@@ -51,18 +51,12 @@ def parse_numbers(text: Cells, decimal: str) -> Floats:
     return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
-def fitting_marks(text: Cells) -> list[str]:
-    """The decimal marks that read the most cells: one, or both if nothing tells them apart."""
-    if plain_numbers(text[:1000]) is not None and _rules_out_comma(text[:1000]):
-        return ["."]
-    read = {mark: np.count_nonzero(~np.isnan(parse_numbers(text, mark))) for mark in ".,"}
-    return [mark for mark in read if read[mark] == max(read.values())]
+def has_decimal_points(text: Cells) -> bool:
+    """Whether these are plain numbers, with a point that cannot separate thousands."""
+    telling = pc.match_substring_regex(text, r"^-?0\.\d|\.(\d\d?|\d{4,})$|\.\d+[eE]")
+    return bool(as_mask(telling).any()) and plain_numbers(text) is not None
 
 
 def currencies(text: Cells) -> list[str]:
     found = pc.extract_regex(text.unique(), f"(?P<sign>{CURRENCY})").drop_null()
     return sorted(found.field("sign").unique().to_pylist())
-
-
-def _rules_out_comma(text: Cells) -> bool:
-    return bool(as_mask(pc.match_substring_regex(text, r"^-?0\.\d+$|\.(\d\d?|\d{4,})$")).any())

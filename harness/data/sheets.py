@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import warnings
 from dataclasses import replace
 from datetime import timedelta
 from io import BytesIO
@@ -17,7 +18,8 @@ def read_workbook(source: str, data: bytes, spec: DatasetSpec) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(data))
         for name in _candidates(source, book.sheet_names, spec.read.sheet):
-            sheet = book.get_sheet_by_name(name)
+            with warnings.catch_warnings(action="ignore"):  # about merged cells, which go unused
+                sheet = book.get_sheet_by_name(name)
             if sheet.start is None:
                 continue
             check_size(source, sheet.height, sheet.width)
@@ -56,5 +58,5 @@ def _text(cell: object) -> str:
     if isinstance(cell, float):
         # The exponent marks a true number, whose point no decimal-comma text nearby can redefine.
         text = repr(cell).removesuffix(".0")
-        return f"{text}e0" if text[-4:-3] == "." and "e" not in text else text
+        return f"{text}e0" if "." in text and "e" not in text else text
     return str(cell)

@@ -35,9 +35,9 @@ def open_source(spec: DatasetSpec, seed: int) -> Source:
     if spec.use is None:
         return Source(spec, _synthetic(spec.name or "synthetic", spec.synthetic or {}, seed))
 
+    collection, _, key = spec.use.partition("/")
     entry = catalog.lookup(spec.use)
     spec = entry.complete(spec)
-    collection, _, key = spec.use.partition("/") if spec.use else ("", "", "")
     if collection == "keel":
         table = read_file(_bundled(entry.file), spec)
     elif collection == "zenodo":

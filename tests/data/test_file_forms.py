@@ -1,0 +1,296 @@
+"""Every way of saving one table gives that table."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harness.data import files, table
+from harness.data.catalog import expand
+from harness.data.load import load_dataset
+from harness.errors import HarnessError
+from harness.spec.dataset import DatasetSpec
+
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame(
+    {
+        "größe": RNG.lognormal(7, 1, 40).round(2),
+        "city": RNG.choice(["Köln", "New York", "Paris, TX"], 40),
+        "fraud": np.where(np.arange(40) % 5 == 2, "yes", "no"),
+        "rate": np.where(np.arange(40) % 9 == 4, np.nan, RNG.random(40).round(4)),
+    }
+)
+X = np.column_stack([FRAME["größe"], FRAME["rate"], FRAME["city"].astype("category").cat.codes])
+Y = (FRAME["fraud"] == "yes").to_numpy()
+
+
+def csv(frame=FRAME, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n", **options})
+
+
+def saved(write, **options):
+    file = BytesIO()
+    write(file, **options)
+    return file.getvalue()
+
+
+def zipped(**members):
+    file = BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return file.getvalue()
+
+
+def load(folder, content, target="fraud", **options):
+    path = folder / "claims.csv"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    (spec,) = expand(DatasetSpec(path=path, target=target, **options))
+    return load_dataset(spec, seed=0, group_copies=True)
+
+
+def column(folder, values, **options):
+    """The one feature of a file with these cells."""
+    rows = "".join(f"{value};{'ab'[at % 2]}\n" for at, value in enumerate(values))
+    return load(folder, f"x;y\n{rows}", "y", **options)
+
+
+HEADER, BODY = csv().split("\n", 1)
+FORMS = {
+    "plain": csv(),
+    "tabs": csv(sep="\t"),
+    "pipes": csv(sep="|"),
+    "decimal commas": csv(sep=";", decimal=","),
+    "quoted decimal commas": csv(decimal=","),
+    "all quoted": csv(quoting=1),
+    "windows": csv(lineterminator="\r\n").encode("cp1252"),
+    "old mac": csv(lineterminator="\r"),
+    "byte-order mark": csv().encode("utf-8-sig"),
+    "utf-16": csv(sep="\t").encode("utf-16"),
+    "title": "Claims, by fraud\nfraud\n\n" + csv(),
+    "separator hint": "sep=;\n" + csv(sep=";"),
+    "footer": csv() + "\nExported by the claims desk\n",
+    "empty rows": csv().replace("\n", "\n\n,,,\n"),
+    "trailing separators": csv().replace("\n", ",\n"),
+    "trailing separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "header again": HEADER + "\n" + BODY.replace("\n", f"\n{HEADER}\n", 1),
+    "spaces": csv(sep=";").replace(";", " ; "),
+    "header case": HEADER.upper() + "\n" + BODY,
+    "label case": csv().replace(",yes,", ",YES,", 2),
+    "question marks": csv(na_rep="?"),
+    "NULL": csv(na_rep="NULL"),
+    "class None": csv().replace(",no,", ",None,"),
+    "class NA": csv().replace(",yes,", ",NA,"),
+    "labels 1 and 2": csv().replace(",no,", ",1,").replace(",yes,", ",2.0,"),
+    "quoted labels": csv().replace(",no,", ",'-1',").replace(",yes,", ",'1',"),
+    "saved index": csv(index=True),
+    "row names": csv(index=True, index_label=False),
+    "gzip": gzip.compress(csv().encode()),
+    "bzip2": bz2.compress(csv().encode()),
+    "xz": lzma.compress(csv().encode()),
+    "zip": zipped(claims=csv()),
+    "excel": saved(FRAME.to_excel, index=False),
+    "excel with margins": saved(FRAME.to_excel, index=False, startrow=3, startcol=2),
+    "parquet": saved(FRAME.to_parquet),
+    "parquet with an index": saved(FRAME.set_axis(RNG.random(40)).to_parquet),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_form_gives_the_clean_table(tmp_path, form):
+    dataset = load(tmp_path, FORMS[form])
+    np.testing.assert_array_equal(dataset.X, X)
+    np.testing.assert_array_equal(dataset.y, Y)
+    assert dataset.n_numeric == 2
+
+
+@pytest.mark.parametrize("target", [2, -2])
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"sep": " ", "na_rep": "?"}])
+def test_position_reads_a_file_without_a_header(tmp_path, target, options):
+    np.testing.assert_array_equal(load(tmp_path, csv(header=False, **options), target).X, X)
+
+
+def test_read_options_settle_the_dialect(tmp_path):
+    content = csv(sep="~").replace("fraud", "обман").encode("cp1251", "replace")
+    dataset = load(tmp_path, content, "обман", read={"delimiter": "~", "encoding": "cp1251"})
+    np.testing.assert_array_equal(dataset.X, X)
+    np.testing.assert_array_equal(load(tmp_path, csv(), 2, read={"header": True}).X, X)
+
+
+def test_sheet_is_the_one_with_the_target_unless_named(tmp_path):
+    file = BytesIO()
+    with pd.ExcelWriter(file) as book:
+        pd.DataFrame({"about": ["claims"]}).to_excel(book, sheet_name="Notes")
+        FRAME[:20].to_excel(book, sheet_name="Sample", index=False)
+        FRAME.to_excel(book, sheet_name="Data", index=False)
+    dataset = load(tmp_path, file.getvalue())
+    assert len(dataset.y) == 40
+    assert '"Data", and not "Sample"' in dataset.notices[0]
+    assert len(load(tmp_path, file.getvalue(), read={"sheet": "sample"}).y) == 20
+
+
+@pytest.mark.parametrize(
+    ("content", "target", "message"),
+    [
+        ("", "fraud", "empty"),
+        (HEADER, "fraud", "no rows below the header"),
+        (csv(), "frau", 'Did you mean "fraud"'),
+        (csv(), 2, r"line 1, .*read\.header"),
+        (csv(), 9, "position from 0 to 3"),
+        (csv(header=False), "fraud", "give the target's position"),
+        (csv(), "größe", "continuous"),
+        (csv().replace(",yes,", ",no,"), "fraud", "single class"),
+        (csv() + "1,a,no,2,3\n", "fraud", "line 42 has 5 cells"),
+        (csv() + "1,a\n", "fraud", "line 42 has 2 cells"),
+        (csv() + '1,a,no,"2\n3,b,no,4\n', "fraud", "line 42 opens a quote"),
+        (csv() + "lots,a,no,2\n", "fraud", r'line 42, column "größe": "lots".*read\.missing'),
+        (csv().replace("city", "fraud"), "fraud", "heads two columns"),
+        (gzip.compress(csv().encode())[:-30], "fraud", "cannot be read"),
+        (saved(FRAME.to_parquet)[:-30], "fraud", "cannot be read"),
+        (zipped(a=csv(), b=csv()), "fraud", "holds 2 files"),
+        (b"\xd0\xcf\x11\xe0 damaged", "fraud", "cannot be read"),
+        (bytes(range(256)) * 9 + bytes(99), "fraud", "table"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_bad_file_gets_its_cause(tmp_path, content, target, message):
+    with pytest.raises(HarnessError, match=rf"^claims\.csv: .*{message}"):
+        load(tmp_path, content, target)
+
+
+def test_limits(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 10_000)
+    for content in ("0" * 20_000, gzip.compress(bytes(20_000)), zipped(a="0" * 20_000)):
+        with pytest.raises(HarnessError, match="limit"):
+            load(tmp_path, content)
+    monkeypatch.setattr(table, "MAX_CELLS", 100)
+    with pytest.raises(HarnessError, match="40 rows of 4 columns"):
+        load(tmp_path, FORMS["parquet"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "read", "expected"),
+    [
+        (["$1,234.50", "($2.00)", "-$3"], {}, [1234.5, -2, -3]),
+        (["1.234,5 €", "−2 €", "1 000 €"], {}, [1234.5, -2, 1000]),
+        (["7%", "12.3 %", "0%"], {}, [0.07, 0.123, 0]),
+        (["1.234", "2.5"], {}, [1.234, 2.5]),
+        (["1,234", "950"], {"decimal": "."}, [1234, 950]),
+        (["1,234", "950"], {"decimal": ","}, [1.234, 950]),
+        (["1", "-", "#DIV/0!", "inf"], {}, [1, np.nan, np.nan, np.nan]),
+        (["1", "-999", "refused"], {"missing": [-999, "refused"]}, [1, np.nan, np.nan]),
+        (["1970-01-02", "1970-01-01T02:00+01:00"], {}, [86400, 3600]),
+        (["02/01/1970", "13/01/70 00:01"], {}, [86400, 12 * 86400 + 60]),
+        (["01/02/1970", "1/13/1970 1:00 PM"], {}, [86400, 12 * 86400 + 13 * 3600]),
+        (["02.01.1970", "03.01.1970"], {}, [86400, 2 * 86400]),
+        (["02/01/1970", "01/01/1970"], {"day_first": False}, [31 * 86400, 0]),
+        (["2 Jan 1970", "January 3, 1970"], {}, [86400, 2 * 86400]),
+        (["00:01", "1:00:00"], {}, [60, 3600]),
+    ],
+)
+def test_written_values(tmp_path, cells, read, expected):
+    np.testing.assert_array_equal(column(tmp_path, cells, read=read).X[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "option"),
+    [
+        (["1,234", "950"], "read.decimal"),
+        (["1.200", "950"], "read.decimal"),
+        (["01/02/2024", "03/04/2024"], "read.day_first"),
+        (["01/13/2024", "13/01/2024"], "read.day_first"),
+        (["unknown"] * 90 + [*range(30)], "read.missing"),
+    ],
+)
+def test_ambiguous_values_name_the_cell_and_the_option(tmp_path, cells, option):
+    with pytest.raises(HarnessError, match=f'line 2, column "x": "{cells[0]}".*{option}'):
+        column(tmp_path, cells)
+
+
+def test_other_columns_settle_the_decimal_mark(tmp_path):
+    dataset = load(tmp_path, "a;b;y\n1.200;0,5;0\n3.400;1,25;1\n", "y")
+    assert dataset.X.tolist() == [[1200, 0.5], [3400, 1.25]]
+
+
+def test_declared_kinds(tmp_path):
+    doors = ["2", "10", "more", "more"]
+    assert column(tmp_path, doors).X[:, 0].tolist() == [1, 0, 2, 2]
+    np.testing.assert_array_equal(column(tmp_path, doors, numeric="x").X[1:3, 0], [10, np.nan])
+    assert column(tmp_path, [10, 9, "09"], categorical="x").X[:, 0].tolist() == [1, 0, 0]
+    regions = ["NA", "EU", "?"]
+    assert "keep them apart" in column(tmp_path, regions).notices[0]
+    np.testing.assert_array_equal(column(tmp_path, regions, categorical="x").X.T, [[1, 0, np.nan]])
+
+
+def test_addresses_are_not_numbers(tmp_path):
+    addresses = [".".join(map(str, parts)) for parts in RNG.integers(1, 256, (200, 4))]
+    assert column(tmp_path, addresses, keep="x").n_numeric == 0
+
+
+def test_rows_without_a_label_are_left_out_and_counted(tmp_path):
+    dataset = load(tmp_path, "x,y\n1.5,0\n2.5,\n3.5,1\n4.5,NA\n5.5,0\nTotal,\n", "y")
+    assert dataset.source_rows.tolist() == [0, 2, 4]
+    assert dataset.notices == ("Left out 3 rows without a label, starting at line 3.",)
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "classes", "y"),
+    [
+        ("b a a", None, ("a", "b"), [1, 0, 0]),
+        ("b b a", None, ("b", "a"), [0, 0, 1]),
+        ("1 0", None, ("0", "1"), [1, 0]),
+        ("True False False", False, ("True", "False"), [0, 1, 1]),
+        ("10 9 2", None, ("2", "9", "10"), [2, 1, 0]),
+        ("a b c", "B", ("rest", "b"), [0, 1, 0]),
+    ],
+)
+def test_classes(tmp_path, labels, positive, classes, y):
+    rows = "".join(f"{at}.5,{label}\n" for at, label in enumerate(labels.split()))
+    dataset = load(tmp_path, f"x,y\n{rows}", "y", positive=positive)
+    assert (dataset.classes, dataset.y.tolist()) == (classes, y)
+
+
+QUICK = settings(derandomize=True, deadline=None, database=None, max_examples=120)
+PIECES = [
+    *"01,;.\"' -%e\t\n?",
+    "1,5",
+    "2.5",
+    "1/2/2020",
+    "99/99/99",
+    "NA",
+    "inf",
+    "1e999",
+    "€",
+    "y",
+]
+CELLS = st.lists(st.sampled_from(PIECES), max_size=3).map("".join) | st.text(max_size=3)
+
+
+@QUICK
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=8))
+def test_numbers_are_exact(tmp_path_factory, values):
+    assert column(tmp_path_factory.getbasetemp(), values).X[:, 0].tolist() == values
+
+
+@QUICK
+@given(
+    st.sampled_from(["a,b,y\n", "", "@relation r\n@attribute a real\n@attribute y {0,1}\n@data\n"]),
+    st.lists(st.tuples(CELLS, CELLS, st.sampled_from("01")), max_size=6),
+    st.sampled_from([{}, {"groups": 0}, {"time": 0}, {"folds": 0}, {"numeric": 0}]),
+)
+def test_no_table_crashes_the_readers(tmp_path_factory, start, rows, options):
+    text = start + "\n".join(",".join(row[start.startswith("@") :]) for row in rows)
+    try:
+        dataset = load(tmp_path_factory.getbasetemp(), text, "y" if start else -1, **options)
+    except HarnessError as error:
+        outcome = str(error).startswith("claims.csv: ")
+    else:
+        outcome = len(dataset.X) == len(dataset.y) and not np.isinf(dataset.X).any()
+    assert outcome
