@@ -1,12 +1,42 @@
-"""The results for a terminal."""
+"""The verdict and the ranking, for a terminal."""
 
+from rich import table as rich
 from rich.console import Console
 from rich.text import Text
 
+from harness.report.table import Table
+from harness.report.view import View
 from harness.results.study import Study
-from harness.results.tables import NAMES
+
+_MOST_ROWS = 40
+_WIDEST = 34  # a longer name may fold, so that the numbers keep their room
 
 
 def show(study: Study, console: Console) -> None:
-    for dataset in study.manifest["datasets"]:
-        console.print(Text(study.ranking(dataset)[[*NAMES, *study.metrics]].to_string(index=False)))
+    view = View(study)
+    console.print(Text(view.subject, "bold"), "", sep="\n")
+    ranking = view.ranking(_MOST_ROWS)
+    for part in ranking.split(console.width, _WIDEST) if ranking.rows else ():
+        console.print(_laid_out(part, console.width))
+        console.print(Text(part.note + "\n" * bool(part.note), "dim"))
+
+    statements = rich.Table.grid(
+        rich.Column(style="bold", no_wrap=True), rich.Column(overflow="fold"), padding=(0, 2)
+    )
+    for topic, text in view.verdict.statements.items():
+        statements.add_row(topic, Text(text))
+    console.print(statements)
+
+
+def _laid_out(table: Table, width: int) -> rich.Table:
+    columns = [
+        rich.Column(Text(name), justify="right" if numeric else "left", overflow="fold")
+        for name, numeric in zip(table.header, table.numeric, strict=True)
+    ]
+    others = sum(table.widths) - table.widths[table.keys - 1] + 2 * (len(columns) - 1)
+    columns[table.keys - 1].max_width = max(width - others, 10)
+    laid_out = rich.Table(*columns, box=None, pad_edge=False)
+    for row in table.rows:
+        is_best = any(entry.tone == "best" for entry in row)
+        laid_out.add_row(*(Text(entry.text) for entry in row), style="bold" if is_best else "")
+    return laid_out

@@ -1,0 +1,83 @@
+"""Each technique against no resampling, under the same model and on the same folds."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.scores import TECHNIQUE, Scores, Technique
+from harness.analysis.significance import ALPHA, holm
+from harness.metrics import METRICS
+from harness.results.tables import VERDICT_METRICS
+
+CALLS = ("better", "worse", "equivalent", "undecided")
+COLUMNS = [
+    *("metric", "against", *TECHNIQUE, "control", "n", "mean", "difference", "low", "high"),
+    *("p", "p_holm", "call", "wins", "ties", "losses"),
+]
+Pairs = list[tuple[Technique, Technique]]
+
+
+def compare(scores: Scores) -> pd.DataFrame:
+    """A row per metric, technique and control. `against` is "none", or "tuned" for its best
+    threshold. Holm's correction covers the rows that share those two columns."""
+    families = []
+    for metric in dict.fromkeys([scores.study.metrics[0], *VERDICT_METRICS]):
+        for against, pairs in _pairs(scores, metric).items():
+            if family := _family(scores, metric, pairs):
+                families.append(pd.DataFrame({"metric": metric, "against": against, **family}))
+    return pd.concat(families, ignore_index=True) if families else pd.DataFrame(columns=COLUMNS)
+
+
+def _pairs(scores: Scores, metric: str) -> dict[str, Pairs]:
+    contenders = scores.contenders(metric)
+    others = [t for t in contenders if t.resampler != scores.baseline]
+    controls = [t for t in contenders if t.resampler == scores.baseline]
+    if not METRICS[metric].of_confusion:
+        by_model = {control.model: control for control in controls}
+        return {"none": [(t, by_model[t.model]) for t in others if t.model in by_model]}
+    alike = {control[1:]: control for control in controls}
+    tuned = {c.model: c for c in controls if c.threshold == "tuned_f1"}
+    tuned |= {c.model: c for c in controls if c.threshold == f"tuned_{metric}"}
+    untuned = [t for t in others if not t.threshold.startswith("tuned_")]
+    return {
+        "none": [(t, alike[t[1:]]) for t in others if t[1:] in alike],
+        "tuned": [(t, tuned[t.model]) for t in untuned if t.model in tuned],
+    }
+
+
+def _family(scores: Scores, metric: str, pairs: Pairs) -> dict[str, Any] | None:
+    """Each pair keeps every dataset on which both of its cells are complete."""
+    rows = np.array([[scores.row[t] for t in pair] for pair in pairs], int).reshape(-1, 2)
+    differences = scores.differences(metric, *rows.T)
+    counts = np.isfinite(differences).sum(axis=1)
+    if not counts.any():
+        return None
+    pairs = [pair for pair, count in zip(pairs, counts, strict=True) if count]
+    differences, test, margin = differences[counts > 0], scores.test, scores.margin
+
+    estimate, low, high = test.interval(differences).T
+    p, gains = test.p(differences), METRICS[metric].sign * differences
+    # Two one-sided tests at half the level each, to agree with the interval.
+    p_inside = np.maximum(test.p(differences, -margin), test.p(differences, margin))
+    is_inside = holm(np.where(np.abs(estimate) < margin, p_inside, 1)) < ALPHA
+    is_different, is_gain = holm(p) < ALPHA, test.direction(gains) > 0
+    return {
+        **dict(zip(TECHNIQUE, zip(*(first for first, _ in pairs), strict=True), strict=True)),
+        "control": [str(control) for _, control in pairs],
+        "n": counts[counts > 0],
+        "mean": np.nanmean(differences, axis=1),
+        "difference": estimate,
+        "low": low,
+        "high": high,
+        "p": p,
+        "p_holm": holm(p),
+        "call": np.select(
+            [is_inside, is_different & is_gain, is_different],
+            ["equivalent", "better", "worse"],
+            "undecided",
+        ),
+        "wins": (gains > 0).sum(axis=1),
+        "ties": (gains == 0).sum(axis=1),
+        "losses": (gains < 0).sum(axis=1),
+    }

@@ -1,0 +1,30 @@
+"""Numbers, lists and users' names, as they appear in a sentence."""
+
+from collections.abc import Sequence
+from math import isnan
+
+
+def number(value: float, *, signed: bool = False) -> str:
+    """Three decimals, or more where those would hide a small score."""
+    if isnan(value):
+        return "–"
+    digits = 5 if not signed and 0 < abs(value) < 0.01 else 3
+    return f"{value:{'+' if signed else ''}z.{digits}f}".replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Sequence[object], most: int) -> str:
+    listed = [str(name) for name in names[:most]]
+    if len(names) > most:
+        listed.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+
+
+def printable(text: str) -> str:
+    """Control characters are spelt out, so that they steer nothing and names stay distinct."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,126 @@
+"""The comparisons with no resampling, as tables."""
+
+from math import isnan
+from typing import Any
+
+import pandas as pd
+
+from harness.analysis.scores import Technique, techniques_in
+from harness.analysis.verdict import Verdict
+from harness.analysis.words import number
+from harness.metrics import METRICS
+from harness.report.table import Entry, Row, Table
+from harness.report.view import MOST_ROWS, p_value
+
+ASPECTS = {"pr_auc": "Ranking", "f1": "Threshold", "recall": "Threshold", "brier": "Calibration"}
+MARKS = {"better": " ▲", "worse": " ▼", "equivalent": " ≈", "undecided": ""}
+_MOST_RESAMPLERS, _MOST_MODELS = 40, 20
+_FULL_HEAT = 0.1  # a smaller difference never gets the strongest colour
+
+
+def best_first(verdict: Verdict) -> pd.DataFrame:
+    """The comparisons on the metric that ranks."""
+    ascending = METRICS[verdict.metric].sign < 0
+    return verdict.family(verdict.metric).sort_values("difference", ascending=ascending, kind="stable")
+
+
+def differences(verdict: Verdict) -> Table | None:
+    family, scores = best_first(verdict), verdict.scores
+    if family.empty:
+        return None
+    header = ["Resampler / model", "Difference", "95% interval", "p (Holm)", "Call"]
+    shown, rows = family.head(MOST_ROWS), list[Row]()
+    for technique, row in zip(techniques_in(shown), shown.itertuples(), strict=True):
+        bounds = " to ".join(number(end, signed=True) for end in (row.low, row.high))
+        interval = Entry("–") if isnan(row.low) else Entry(bounds, row.low)
+        tested = [_signed(row.difference), interval, p_value(row.p_holm), Entry(row.call, tone=row.call)]
+        record = [_signed(row.mean), Entry(f"{row.wins}/{row.ties}/{row.losses}", row.wins)]
+        rows.append([str(technique), *tested, *([] if scores.is_single else record)])
+    note = (
+        f"Against {scores.baseline} with the same model. Equivalent: surely within "
+        f"{scores.margin:g}. Calls allow for the number of comparisons; intervals do not."
+    )
+    if not scores.is_single:
+        header += ["Mean", "W/T/L"]
+        note += " Difference: the Hodges–Lehmann median over datasets. W/T/L: wins, ties, losses."
+    title = f"{METRICS[verdict.metric].title}: the effect of resampling"
+    return Table.of(title, header, rows, note, total=len(family))
+
+
+def breakdown(verdict: Verdict) -> Table | None:
+    """Where each technique's gain comes from."""
+    columns = {}
+    for metric in ASPECTS:
+        for against, suffix in (("none", ""), ("tuned", " vs tuned")):
+            if len(family := verdict.family(metric, against)):
+                columns[METRICS[metric].title + suffix] = metric, by_technique(family, metric)
+    techniques = techniques_in(verdict.family("f1")) or techniques_in(best_first(verdict))
+    if not techniques:
+        return None
+    rows: list[Row] = []
+    for technique in techniques[:MOST_ROWS]:
+        found = [rows.get(key_of(technique, metric)) for metric, rows in columns.values()]
+        rows.append([str(technique), *map(_called, found)])
+    note = (
+        f"Differences from {verdict.scores.baseline} with the same model; undecided unless a call "
+        "follows. PR-AUC measures ranking, F1 and recall the threshold too, and Brier (lower is "
+        "better) calibration too."
+    )
+    if any(title.endswith("tuned") for title in columns):
+        note += " Vs tuned: against no resampling with a tuned threshold."
+    title, header = "Ranking, threshold or calibration", ["Resampler / model", *columns]
+    return Table.of(title, header, rows, note, total=len(techniques))
+
+
+def heat_maps(verdict: Verdict) -> list[Table]:
+    """Resampler by model, for each metric."""
+    tables = []
+    for metric in dict.fromkeys([verdict.metric, *ASPECTS]):
+        family, title = verdict.family(metric), METRICS[metric].title
+        if family.empty:
+            continue
+        if METRICS[metric].of_confusion:
+            thresholds = family["threshold"].tolist()
+            threshold = "default" if "default" in thresholds else thresholds[0]
+            family = family[family["threshold"] == threshold]
+            title += "" if threshold == "default" else f" at threshold {threshold}"
+        resamplers, models = (family[role].unique().tolist() for role in ("resampler", "model"))
+        is_cut = len(resamplers) > _MOST_RESAMPLERS or len(models) > _MOST_MODELS
+        resamplers, models = resamplers[:_MOST_RESAMPLERS], models[:_MOST_MODELS]
+        scale = METRICS[metric].sign * max(family["difference"].abs().max(), _FULL_HEAT)
+        entries = {
+            (row.resampler, row.model): _signed(row.difference, MARKS[row.call])._replace(
+                heat=row.difference / scale
+            )
+            for row in family[family["resampler"].isin(resamplers)].itertuples()
+        }
+        rows: list[Row] = [
+            [resampler, *(entries.get((resampler, model), "–") for model in models)]
+            for resampler in resamplers
+        ]
+        title = f"{ASPECTS[metric]}: {title}" if metric in ASPECTS else title
+        title += " (lower is better)" if scale < 0 else ""
+        note = "Only the first resamplers and models." if is_cut else ""
+        tables.append(Table.of(title, ["Resampler", *models], rows, note))
+    return tables
+
+
+def key_of(technique: Technique, metric: str) -> tuple[str, ...]:
+    """The names that matter to a metric."""
+    return technique if METRICS[metric].of_confusion else technique[:2]
+
+
+def by_technique(family: pd.DataFrame, metric: str) -> dict[tuple[str, ...], Any]:
+    keys = (key_of(technique, metric) for technique in techniques_in(family))
+    return dict(zip(keys, family.itertuples(), strict=True))
+
+
+def _signed(value: float, suffix: str = "") -> Entry:
+    return Entry(number(value, signed=True) + suffix, value)
+
+
+def _called(row: Any) -> Entry:
+    if row is None:
+        return Entry("–")
+    suffix = "" if row.call == "undecided" else f" {row.call}"
+    return _signed(row.difference, suffix)._replace(tone=row.call)

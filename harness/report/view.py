@@ -1,0 +1,174 @@
+"""The one view of a study that every format renders: its sentences and its tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.scores import TECHNIQUE, chance, techniques_in
+from harness.analysis.verdict import verdict
+from harness.analysis.words import counted, number, printable, some
+from harness.metrics import METRICS
+from harness.report.table import Entry, Row, Table
+from harness.results.study import Study
+from harness.results.tables import NAMES
+
+MOST_ROWS = 300
+_MOST_SCORES = 25_000
+
+
+class View:
+    def __init__(self, study: Study) -> None:
+        self.study, self.verdict = study, verdict(study)
+        self.scores, self.metric = self.verdict.scores, study.metrics[0]
+        self.about: dict[str, Any] = study.manifest["datasets"]
+        self.title = printable(study.manifest["spec"].get("name") or "Results")
+        self.notices = [printable(notice) for notice in study.notices]
+        self.credits = [
+            *dict.fromkeys(printable(d["credit"]) for d in self.about.values() if d["credit"])
+        ]
+
+    @property
+    def subject(self) -> str:
+        """What was run on what."""
+        if not self.scores.is_single:
+            techniques = counted(len(self.scores.techniques), "technique")
+            return f"{len(self.about):,} datasets, {techniques}."
+        ((name, about),) = self.about.items()
+        folds = counted(about["folds"], "fold")
+        folds = f"{about['repeats']} × {folds}" if about["repeats"] > 1 else folds
+        return printable(f"{name}: {sum(about['counts']):,} rows, {folds}. {classes_of(about)}")
+
+    def ranking(self, most: int = MOST_ROWS) -> Table:
+        return self._cells(most) if self.scores.is_single else self._ranks(most)
+
+    def datasets(self) -> Table:
+        header = ["Dataset", "Rows", "Features", "Positive class", "Rarest", "Ratio", "Chance"]
+        kinds = ["safe", "borderline", "rare", "outlier"]
+        rows: list[Row] = []
+        for name, about in self.about.items():
+            counts, profile = about["counts"], about["profile"]
+            positive = about["positive"] if len(counts) == 2 else f"({len(counts)} classes)"
+            ratio = Entry(f"{profile['imbalance_ratio']:,.1f}", profile["imbalance_ratio"])
+            level = chance("pr_auc", counts) or 0.0
+            shares = [Entry(f"{profile[kind]:.0%}", profile[kind]) for kind in kinds]
+            size = [sum(counts), profile["features"]]
+            rows.append([name, *size, positive, min(counts), ratio, level, *shares])
+        note = (
+            "Rarest: rows of the smallest class. Ratio: the largest class to it. Chance: the "
+            "PR-AUC of guessing. Safe, borderline, rare and outlier rows have 4 or 5, 2 or 3, 1 "
+            "and 0 of their five nearest neighbours in their own class."
+        )
+        return Table.of("Datasets", [*header, *map(str.capitalize, kinds)], rows, note)
+
+    def per_dataset(self) -> list[Table]:
+        """For each model and threshold, every dataset's score under every resampler."""
+        if self.scores.is_single:
+            return []
+        metric, contenders = METRICS[self.metric], self.scores.contenders(self.metric)
+        shown = contenders[: max(_MOST_SCORES // len(self.about), 1)]
+        note = "Means over folds. The best of each row is bold; a dash marks no score."
+        if len(shown) < len(contenders):
+            note += f" Only the first {len(shown):,} techniques; summary.csv has them all."
+        tables = []
+        for (model, threshold), part in pd.DataFrame(shown).groupby(TECHNIQUE[1:], sort=False):
+            values = self.scores[self.metric][[self.scores.row[t] for t in techniques_in(part)]]
+            rows: list[Row] = [
+                [name, *_with_best(row, metric.sign)]
+                for name, row in zip(self.about, values.T.tolist(), strict=True)
+            ]
+            title = f"{metric.title} per dataset with {model}"
+            title += "" if threshold == "default" else f" at threshold {threshold}"
+            tables.append(Table.of(title, ["Dataset", *part["resampler"]], rows, note))
+        return tables
+
+    def holdout(self) -> Table | None:
+        if (held := self.study.holdout) is None or held.empty:
+            return None
+        values = held[list(self.study.metrics)].to_numpy(float).tolist()
+        rows = zip(held["dataset"], techniques_in(held), held["n_test"], values, strict=True)
+        return Table.of(
+            "On the rows set aside",
+            ["Dataset", "Winner", "Rows", *self._titles],
+            ([name, str(winner), int(size), *scores] for name, winner, size, scores in rows),
+            "Each dataset's winner, refitted and scored once on rows that did not choose it.",
+            keys=2,
+        )
+
+    def problems(self) -> Table | None:
+        """The incomplete cells, gathered by resampler and reason."""
+        folds = self.study.folds
+        cells = folds[folds["status"] != "ok"].sort_values("status", kind="stable")
+        if cells.empty:
+            return None
+        groups = cells.drop_duplicates(NAMES).groupby(["status", "resampler", "reason"], sort=False)
+        rows: list[Row] = []
+        for (status, resampler, reason), part in groups:
+            if len(rows) == MOST_ROWS:
+                break
+            models = [str(t).removeprefix(f"{resampler} / ") for t in techniques_in(part)]
+            where = [some([*dict.fromkeys(names)], 100) for names in (models, part["dataset"])]
+            rows.append([resampler, *where, status, reason])
+        header = ["Resampler", "Models", "Datasets", "Status", "Reason"]
+        note = "A cell with a skipped or failed fold has no mean and no rank."
+        return Table.of("Incomplete cells", header, rows, note, total=groups.ngroups)
+
+    @property
+    def _titles(self) -> list[str]:
+        return [METRICS[metric].title for metric in self.study.metrics]
+
+    def _cells(self, most: int) -> Table:
+        ranking, metrics = self.study.ranking(self.scores.datasets[0]), list(self.study.metrics)
+        # A threshold that the first metric cannot see shares the standing of its twin.
+        size = 3 if METRICS[self.metric].of_confusion else 2
+        standing = dict(
+            zip((t[:size] for t in self.verdict.standings.techniques), self._standing, strict=True)
+        )
+        shown, rows = ranking.head(most), list[Row]()
+        values = shown[[f"{self.metric}_std", *metrics]].to_numpy(float).tolist()
+        for at, technique in enumerate(techniques_in(shown)):
+            spread, first, *others = values[at]
+            call = standing[technique[:size]]
+            call = Entry("tied") if at and call.tone else call
+            rows.append([at + 1, str(technique), first, spread, *others, call])
+        header = ["#", "Resampler / model", self._titles[0], "SD", *self._titles[1:], "To best"]
+        note = "Means and SD over folds. Tied: not shown to be worse, which is not to say equal."
+        return Table.of("Ranking", header, rows, note, keys=2, total=len(ranking))
+
+    def _ranks(self, most: int) -> Table:
+        standings, scores = self.verdict.standings, self.scores
+        shown = standings.techniques[:most]
+        covered = np.isin(scores.datasets, standings.datasets)
+        rows: list[Row] = []
+        for at, (technique, call) in enumerate(zip(shown, self._standing, strict=False)):
+            rank = float(standings.table["mean_rank"].iloc[at])
+            means = [scores[m][scores.row[technique], covered].mean() for m in self.study.metrics]
+            rows.append([at + 1, str(technique), Entry(f"{rank:.2f}", rank), *means, call])
+        note = "Means over datasets. Tied: not shown to be worse, which is not to say equal."
+        if standings.friedman_p is not None:
+            note += f" Friedman p: {p_value(standings.friedman_p).text}."
+        header = ["#", "Resampler / model", "Mean rank", *self._titles, "To best"]
+        return Table.of("Ranking", header, rows, note, keys=2, total=len(standings.table))
+
+    @property
+    def _standing(self) -> list[Entry]:
+        words = [Entry("tied" if tied else "behind") for tied in self.verdict.ranks["tied"]]
+        return [Entry("best", tone="best"), *words[1:]][: len(words)]
+
+
+def classes_of(about: dict[str, Any]) -> str:
+    counts = about["counts"]
+    level = f"chance PR-AUC {number(chance('pr_auc', counts) or 0)}"
+    if len(counts) > 2:
+        return f"{len(counts)} classes, macro-averaged; {level}."
+    return f'Positive class "{about["positive"]}": {counted(counts[1], "row")}; {level}.'
+
+
+def p_value(p: float) -> Entry:
+    return Entry("<0.001" if p < 0.001 else f"{p:.3f}", p)
+
+
+def _with_best(values: Sequence[float], sign: int) -> list[Entry | float]:
+    best = max((sign * value for value in values if not np.isnan(value)), default=None)
+    return [Entry(number(v), v, "best") if sign * v == best else v for v in values]
