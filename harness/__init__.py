@@ -1,3 +1,27 @@
 """Leak-free comparisons of resamplers, class weights and models on imbalanced data."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from harness.errors import HarnessError
+
+if TYPE_CHECKING:
+    from harness.analysis.check import Check
+    from harness.api import check, compare, dry_run, load, run
+    from harness.public import Results
+
 __version__ = "0.1.0"
+__all__ = ["Check", "HarnessError", "Results", "check", "compare", "dry_run", "load", "run"]
+
+_HOMES = {"Check": "analysis.check", "Results": "public"}
+
+
+def __getattr__(name: str) -> Any:
+    """Loads the public names on first use, which keeps `--help` and workers quick to start."""
+    if name not in __all__:
+        raise AttributeError(f"module 'harness' has no attribute {name!r}")
+    return getattr(import_module(f"harness.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

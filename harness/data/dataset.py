@@ -12,6 +12,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Fold = tuple[Ints, Ints]  # training rows, test rows
 
+# A column's rarest levels share its last one-hot column once it has this many.
+MAX_LEVELS = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

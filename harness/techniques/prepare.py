@@ -6,10 +6,7 @@ import numpy as np
 from sklearn import preprocessing
 from sklearn.impute import SimpleImputer
 
-from harness.data.dataset import Floats
-
-# A column's rarest levels share its last one-hot column once it has this many.
-MAX_LEVELS = 100
+from harness.data.dataset import MAX_LEVELS, Floats
 
 SCALERS = {
     "standard": preprocessing.StandardScaler,

@@ -1,0 +1,87 @@
+"""`Results`: a study with what users do next: read its verdict, report it, deploy a cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness.errors import HarnessError
+from harness.results.study import Study
+from harness.spec.model import Spec
+
+if TYPE_CHECKING:
+    from harness.analysis.verdict import Verdict
+    from harness.engine.estimator import CellClassifier
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results(Study):
+    # The spec of a run made in this process, whose estimator objects a manifest cannot hold.
+    _spec: Spec | None = None
+    # A temporary results folder lasts as long as this does.
+    _scratch: object = None
+
+    @cached_property
+    def verdict(self) -> "Verdict":
+        from harness.analysis.verdict import verdict
+
+        return verdict(self)
+
+    def report(self, format: str = "markdown", datasets: Sequence[str] = ()) -> str:
+        """The results as html, markdown, latex, csv or json."""
+        from harness.report.formats import render
+
+        return render(self, format, datasets)
+
+    def save_figures(
+        self, folder: str | PathLike[str], format: Any = "pdf", datasets: Sequence[str] = ()
+    ) -> list[Path]:
+        """Writes the report's figures as pdf, png or svg."""
+        from harness.report.formats import save_figures
+
+        return save_figures(self, Path(folder), format, datasets)
+
+    def pipeline(
+        self,
+        dataset: str | None = None,
+        resampler: str | None = None,
+        model: str | None = None,
+        threshold: str | float | None = None,
+    ) -> "CellClassifier":
+        """A cell as an unfitted classifier of raw rows. With no technique named, the best one."""
+        from harness.engine.estimator import CellClassifier, Recipe
+        from harness.techniques.build import Builder
+        from harness.techniques.classes import importing_from
+
+        if resampler is model is threshold is None:
+            ranking = self.ranking(self.dataset_name(dataset))
+            if ranking.empty:
+                raise HarnessError("no cell is complete, so none is best.")
+            resampler, model, threshold = ranking[["resampler", "model", "threshold"]].iloc[0]
+        cell = self.cell(dataset=dataset, resampler=resampler, model=model, threshold=threshold)
+        spec = self._spec or Spec.model_validate(self.manifest["spec"])
+        about = self.manifest["datasets"][cell.dataset]
+        builder, techniques = Builder(spec.seed, tuple(about["classes"])), []
+        with importing_from(
+            self.folder / path for path in self.manifest["spec"].get("imports", ())
+        ):
+            for role, entries in spec.components.items():
+                variants = {v.label: v for entry in entries for v in entry.variants("grid")}
+                techniques.append(builder.build(variants[getattr(cell, role)], role))
+        if builder.problems:
+            raise HarnessError(*(problem for _, problem in builder.problems))
+        goal = next(t for t in spec.thresholds if t.label == cell.threshold)
+        classes = tuple(about["classes"])
+        return CellClassifier(
+            Recipe(cell, about["schema"], classes, spec.preprocess, *techniques, goal)
+        )  # type: ignore[call-arg, arg-type]
+
+    def __repr__(self) -> str:
+        return str(self.verdict)
+
+    def _repr_html_(self) -> str:
+        from harness.report.html import notebook
+
+        return notebook(self)

@@ -1,0 +1,144 @@
+"""The spec: every key, its type and its default."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, Field, model_serializer, model_validator
+
+from harness.metrics import label_metric
+from harness.spec.base import Many, Section
+from harness.spec.component import Component, FoldCount, MetricName
+from harness.spec.dataset import DatasetSpec
+
+Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
+NonEmpty = Field(min_length=1, validate_default=True)
+
+
+class Cell(NamedTuple):
+    """The four names of one row of the results."""
+
+    dataset: str
+    resampler: str
+    model: str
+    threshold: str
+
+    def __str__(self) -> str:
+        return " / ".join(self[:3] if self.threshold == "default" else self)
+
+
+class Threshold(Section):
+    """Where scores become labels: `default`, a probability, or {tune: metric}."""
+
+    at: Annotated[float, Field(ge=0, le=1)] | None = None
+    """A fixed probability. A bare number is short for this."""
+    tune: Annotated[str, AfterValidator(label_metric)] | None = None
+    """The metric that inner folds maximise."""
+    folds: FoldCount = 5
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_scalar(cls, value: Any) -> Any:
+        if value == "default":
+            return {}
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return {"at": value}
+        if isinstance(value, dict) and value and ("at" in value) == ("tune" in value):
+            raise ValueError('a threshold\'s entry needs "tune", as in {tune: f1}')
+        if isinstance(value, str):
+            raise ValueError(f'"{value}" is no threshold. Use default, 0.3 or {{tune: f1}}')
+        return value
+
+    @model_serializer
+    def _as_written(self) -> Any:
+        if self.tune:
+            return {"tune": self.tune, "folds": self.folds}
+        return "default" if self.at is None else self.at
+
+    @property
+    def label(self) -> str:
+        return f"tuned_{self.tune}" if self.tune else str(self._as_written())
+
+
+class Exclusion(Section):
+    """Leaves out the cells that match every key given."""
+
+    dataset: Many[str] = ()
+    resampler: Many[str] = ()
+    model: Many[str] = ()
+    threshold: Many[str] = ()
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not any(names for _, names in self):
+            raise ValueError("an exclusion needs a dataset, resampler, model or threshold")
+        return self
+
+    @model_serializer
+    def _as_written(self) -> Any:
+        return {key: list(names) for key, names in self if names}
+
+
+class Preprocess(Section):
+    impute: Literal["median", "mean", "most_frequent"] = "median"
+    scale: Literal["standard", "minmax", "robust", "power", "none"] = "standard"
+    snap: bool = True
+    """Round synthetic rows to whole categories."""
+
+
+class Holdout(Section):
+    """Rows set aside first. Only the winner is scored on them."""
+
+    size: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    seed: Seed | None = None
+    """Default: the spec's seed."""
+    stratify: bool = True
+
+
+class CrossValidation(Section):
+    folds: FoldCount = 5
+    repeats: Annotated[int, Field(ge=1, le=1000, strict=True)] = 1
+    shuffle: bool = True
+    stratify: bool = True
+    seed: Seed | None = None
+    """The splitter's seed. Default: the spec's seed."""
+    duplicates: Literal["auto", "ignore"] = "auto"
+    """`auto` keeps copies of a row in one fold; `ignore` splits plainly."""
+    holdout: Holdout | None = None
+
+    @model_validator(mode="after")
+    def _repeats_differ(self) -> Self:
+        if self.repeats > 1 and not self.shuffle:
+            raise ValueError("repeats need shuffle: true, or they would all be the same")
+        return self
+
+
+class Spec(Section):
+    """A grid of datasets, resamplers, models and thresholds, and how to score it."""
+
+    name: str | None = None
+    """The results go to results/<name>. Default: the spec's file name."""
+    datasets: Annotated[Many[DatasetSpec], NonEmpty]
+    preprocess: Preprocess = Preprocess()
+    resamplers: Annotated[Many[Component], NonEmpty] = tuple(
+        Component(use=name) for name in ("none", "class_weight", "smote", "random_under")
+    )
+    models: Annotated[Many[Component], NonEmpty] = tuple(
+        Component(use=name) for name in ("logistic", "xgboost", "lightgbm")
+    )
+    thresholds: Annotated[Many[Threshold], NonEmpty] = (Threshold(),)
+    exclude: Many[Exclusion] = ()
+    metrics: Annotated[Many[MetricName], NonEmpty] = ("pr_auc", "f1", "recall")
+    """The first one ranks the cells."""
+    cv: CrossValidation = CrossValidation()
+    seed: Seed = 0
+    """Goes to the splitter and to every random_state that the spec does not set."""
+    margin: Annotated[float, Field(gt=0, lt=1)] = 0.01
+    """The verdict calls differences that are surely smaller than this equivalent."""
+    imports: Many[Path] = (Path(),)
+    """Folders that hold your own classes, relative to the spec."""
+    expect: Path | None = None
+    """A table of published numbers for `harness check`."""
+
+    @property
+    def components(self) -> dict[Literal["resampler", "model"], tuple[Component, ...]]:
+        return {"resampler": self.resamplers, "model": self.models}

@@ -1,0 +1,99 @@
+"""A document to a `Spec`, with every mistake put in the user's terms."""
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from harness.errors import HarnessError, suggest
+from harness.spec.document import Document, Location
+from harness.spec.model import Spec
+
+
+@dataclass
+class Draft:
+    """A spec less its faulty entries, so that later checks can add to the same list."""
+
+    document: Document
+    spec: Spec = field(init=False)
+    problems: list[tuple[int, str]] = field(default_factory=list)  # with their lines
+    # For each list that lost entries, where the remaining ones stand in the document.
+    _kept: dict[str, list[int]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        data = self.document.data
+        if not isinstance(data, dict):
+            message = 'a spec is a mapping of keys to values, and needs "datasets".'
+            raise HarnessError(self.document.problem((), message))
+        try:
+            self.spec = Spec.model_validate(data)
+        except ValidationError as invalid:
+            errors = _root_causes(invalid.errors())
+            for error in errors:
+                self.add(error["loc"], _explain(error))
+            self.spec = self._without({error["loc"][:2] for error in errors})
+
+    @property
+    def name(self) -> str:
+        return self.spec.name or (self.document.path.stem if self.document.path else "study")
+
+    def add(self, location: Location, message: str) -> None:
+        if len(location) > 1 and (kept := self._kept.get(location[0])):
+            location = (location[0], kept[location[1]], *location[2:])
+        self.problems.append(
+            (self.document.line(location), self.document.problem(location, message))
+        )
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise HarnessError(*(text for _, text in sorted(self.problems, key=lambda p: p[0])))
+
+    def _without(self, faulty: set[Location]) -> Spec:
+        data = copy.copy(self.document.data)
+        for key in {location[0] for location in faulty}:
+            entries = data.pop(key, None)
+            if isinstance(entries, list) and (key,) not in faulty:
+                kept = [at for at in range(len(entries)) if (key, at) not in faulty]
+                if kept:
+                    self._kept[key], data[key] = kept, [entries[at] for at in kept]
+        # A stand-in lets the other sections be checked when no dataset is left.
+        return Spec.model_validate({"datasets": [{"synthetic": {}}]} | data)
+
+
+def _root_causes(errors: list[ErrorDetails]) -> list[ErrorDetails]:
+    """Drops "the list is empty" where that is only because its entries were refused."""
+    parents = {error["loc"][:depth] for error in errors for depth in range(len(error["loc"]))}
+    return [error for error in errors if error["loc"] not in parents]
+
+
+def _explain(error: ErrorDetails) -> str:
+    location = error["loc"]
+    keys = [step for step in location if isinstance(step, str) and step not in ("int", "str")]
+    where = ".".join(keys)
+    match error["type"]:
+        case "extra_forbidden" | "invalid_key":
+            known = _section_at(location[:-1]).model_fields
+            return f'unknown key "{location[-1]}".{suggest(location[-1], known)}'
+        case "missing":
+            return f'"{where}" is required.'
+        case "too_short":
+            return f"{where} cannot be empty."
+        case "value_error":
+            message = str(error["ctx"]["error"])
+            return f"{where}: {message}{'' if message[-1] in '.?' else '.'}"
+        case "model_type" | "dict_type":
+            return f"{where} should be a mapping, as in {{key: value}}, not {error['input']!r}."
+    return f"{where} {error['msg'].removeprefix('Input ')}, not {error['input']!r}."
+
+
+def _section_at(location: Location) -> type[BaseModel]:
+    section: type[BaseModel] = Spec
+    for step in location:
+        if step in section.model_fields:
+            inside: list[Any] = [section.model_fields[step].annotation]
+            for annotation in inside:
+                inside += get_args(annotation)
+            section = next(a for a in inside if hasattr(a, "model_fields"))
+    return section

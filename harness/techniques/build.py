@@ -1,0 +1,215 @@
+"""A spec's entry to unfitted estimators that are checked, seeded and keyed by content."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from imblearn.combine import SMOTEENN, SMOTETomek
+from sklearn.base import clone
+
+from harness.data.labels import label_key
+from harness.errors import HarnessError, suggest
+from harness.spec.component import Component, changed_params
+from harness.spec.document import Location
+from harness.techniques.builtins import MODELS, RESAMPLERS, Builtin, traits_of
+from harness.techniques.classes import Role, check_role, import_class, parameter_names
+from harness.techniques.provenance import Provenance, digest
+from harness.techniques.weights import ClassWeight
+
+# Combined samplers run as two steps, so that the first is shared with plain `smote`.
+_CLEANERS = {SMOTETomek: ("tomek", "tomek_links"), SMOTEENN: ("enn", "enn")}
+_THREADS = ("n_jobs", "nthread", "num_threads")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One sampler or model."""
+
+    estimator: Any
+    neighbours: str | None  # a neighbour count that the user left at its default
+    provenance: Provenance
+    key: str
+
+    @property
+    def traits(self) -> Builtin:
+        return traits_of(type(self.estimator))
+
+    def fresh(self) -> Any:
+        return clone(self.estimator, safe=False)
+
+
+@dataclass(frozen=True)
+class Technique:
+    """A resampler, which is any number of parts in a row, or a model, which is one."""
+
+    name: str
+    candidates: dict[str, tuple[Part, ...]]  # by their settings; inner folds choose one
+    tune_metric: str
+    tune_folds: int
+    key: str
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for chain in self.candidates.values() for part in chain]
+
+
+@dataclass
+class Builder:
+    """Builds techniques, and collects every mistake with its place in the entry."""
+
+    seed: int
+    classes: tuple[str, ...] | None = None  # None where no dataset has been read yet
+
+    def __post_init__(self) -> None:
+        self.problems: list[tuple[Location, str]] = []
+
+    def build(self, component: Component, role: Role) -> Technique:
+        if role == "model" and component.steps:
+            self.problems.append((("steps",), "only resamplers have steps."))
+        candidates = {
+            candidate.label.removeprefix(component.label)[1:-1]: tuple(self._parts(candidate, role))
+            for candidate in component.variants("tune")
+        }
+        tuning = (component.tune_metric, component.tune_folds)
+        keys = [[part.key for part in chain] for chain in candidates.values()]
+        return Technique(component.label, candidates, *tuning, digest(keys, tuning))
+
+    def _parts(self, component: Component, role: Role) -> Iterator[Part]:
+        for position, step in enumerate(component.parts):
+            at = ("steps", position) if component.steps else ()
+            if role == "resampler" and step.use == "none":
+                self._check_names(at, "none", step.params, [])
+            elif (estimator := self._estimator(at, step.use, step.params, role)) is not None:
+                given = _given(step.use, step.params)
+                if type(estimator) in _CLEANERS:
+                    yield from self._combined(at, estimator, given)
+                else:
+                    yield _part(estimator, given)
+
+    def _combined(self, at: Location, combined: Any, given: dict[str, Any]) -> Iterator[Part]:
+        # The library ignores the outer ratio and seed once `smote` is given.
+        outer = {key: given[key] for key in ("sampling_strategy", "random_state") if key in given}
+        smote, params = _entry(given.get("smote") or {"use": "smote"})
+        params = outer | _given(smote, params)
+        yield _part(self._estimator(at, smote, params, "estimator"), params)
+        key, name = _CLEANERS[type(combined)]
+        cleaner = getattr(combined, key)
+        if cleaner is None:
+            cleaner = self._estimator(at, name, {"sampling_strategy": "all"}, "resampler")
+        yield _part(cleaner, {})
+
+    def _estimator(self, at: Location, use: Any, params: dict[str, Any], role: Role) -> Any:
+        """The estimator, or None once its problems are recorded."""
+        name = use if isinstance(use, str) else Component(use=use).label
+        before = len(self.problems)
+        try:
+            cls, preset = _resolve(use, role, name)
+        except HarnessError as error:
+            self.problems.append(((*at, "use"), str(error)))
+            return None
+        if not isinstance(use, str | type) and not hasattr(use, "get_params"):
+            return use
+        names = parameter_names(cls)
+        if "**" not in names:
+            self._check_names(at, name, params, names)
+        params = {
+            key: self._value((*at, "params", key), self._encoded(at, cls, key, value))
+            for key, value in _given(use, params).items()
+        }
+        if len(self.problems) > before:
+            return None
+        try:
+            estimator = cls(**self._settled(cls, names, preset, params))
+            if hasattr(cls, "_parameter_constraints") or cls.__module__.startswith("harness."):
+                estimator._validate_params()
+        except Exception as error:
+            where = next((("params", key) for key in params if f"'{key}'" in str(error)), ())
+            self.problems.append(((*at, *where), f"{name}: {error}"))
+            return None
+        return estimator
+
+    def _settled(
+        self, cls: type, names: list[str], preset: dict[str, Any], params: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The user's parameters, with the seed and one thread."""
+        always = {key: value for key, value in traits_of(cls).always.items() if key in names}
+        if params.get("force_row_wise"):
+            always.pop("force_col_wise", None)
+        params = always | preset | params
+        refuses_seed = hasattr(cls, "split") and "shuffle" in names and not params.get("shuffle")
+        if "random_state" in names and params.get("random_state") is None and not refuses_seed:
+            params["random_state"] = self.seed
+        return params | {key: 1 for key in _THREADS if params.get(key) is not None}
+
+    def _value(self, at: Location, value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(self._value((*at, i), item) for i, item in enumerate(value))
+        if isinstance(value, dict) and "use" in value:
+            if set(value) - {"use", "params"} or not isinstance(value.get("params", {}), dict):
+                self.problems.append((at, "a nested estimator is {use: name, params: {...}}."))
+                return None
+        elif isinstance(value, type) or not hasattr(value, "get_params"):
+            return value
+        return self._estimator(at, *_entry(value), "estimator")
+
+    def _encoded(self, at: Location, cls: type, key: str, value: Any) -> Any:
+        """Class names become their codes, in the parameters that are given by class."""
+        keyed = isinstance(value, dict) and (
+            key in ("class_weight", "sampling_strategy") or cls is ClassWeight
+        )
+        if not keyed and not (key == "sampling_strategy" and isinstance(value, list)):
+            return value
+        if self.classes is None:
+            codes = list(range(len(value)))
+        else:
+            known = {label_key(name): code for code, name in enumerate(self.classes)}
+            codes = [known.get(label_key(name), -1) for name in value]
+            if -1 in codes and all(name in range(len(known)) for name in value):
+                return value  # they are codes already
+            for name in (name for name in value if label_key(name) not in known):
+                problem = f'there is no class "{name}".{suggest(name, self.classes)}'
+                self.problems.append(((*at, "params", key), problem))
+        return dict(zip(codes, value.values(), strict=True)) if keyed else codes
+
+    def _check_names(self, at: Location, owner: str, given: Any, known: list[str]) -> None:
+        self.problems += [
+            ((*at, "params", key), f'{owner} has no parameter "{key}".{suggest(key, known)}')
+            for key in given
+            if key not in known
+        ]
+
+
+def _resolve(use: Any, role: Role, name: str) -> tuple[type, dict[str, Any]]:
+    """The class that `use` stands for, and the arguments that come with its name."""
+    if not isinstance(use, str):
+        check_role(use, role, name)
+        return (use if isinstance(use, type) else type(use)), {}
+    if "." in use.strip("."):
+        return import_class(use, role), {}
+    table = {"resampler": RESAMPLERS, "model": MODELS, "estimator": RESAMPLERS | MODELS}[role]
+    if use in table and table[use].path:
+        return import_class(table[use].path, None), table[use].params
+    if use in RESAMPLERS | MODELS:
+        raise HarnessError(f'"{use}" belongs under {"models" if use in MODELS else "resamplers"}.')
+    raise HarnessError(f'unknown {role} "{use}".{suggest(use, table) or " See `harness list`."}')
+
+
+def _entry(value: Any) -> tuple[Any, dict[str, Any]]:
+    return (value["use"], value.get("params", {})) if isinstance(value, dict) else (value, {})
+
+
+def _given(use: Any, params: dict[str, Any]) -> dict[str, Any]:
+    """What the user set, on an estimator object or beside it."""
+    if isinstance(use, str | type):
+        return params
+    seed = {} if getattr(use, "random_state", None) is None else {"random_state": use.random_state}
+    return seed | dict(changed_params(use)) | params
+
+
+def _part(estimator: Any, given: dict[str, Any]) -> Part:
+    provenance = Provenance()
+    description = provenance.describe(estimator)
+    neighbours = traits_of(type(estimator)).neighbours
+    neighbours = None if neighbours in given else neighbours
+    code = sorted(provenance.versions.items()), sorted(provenance.sources.items())
+    return Part(estimator, neighbours, provenance, digest(description, code, neighbours))

@@ -1,0 +1,111 @@
+"""Importing the class that a spec names, without running anything else."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, Literal
+
+from harness.errors import HarnessError, suggest
+from harness.techniques.builtins import traits_of
+from harness.techniques.provenance import source_files
+
+Role = Literal["resampler", "model", "estimator"]
+
+# A class must have all the methods of one of its role's groups before it is called.
+_METHODS: dict[Role, list[list[str]]] = {
+    "resampler": [["fit_resample"]],
+    "model": [["fit", "predict"]],
+    "estimator": [["fit"], ["fit_resample"], ["get_params"], ["split", "get_n_splits"]],
+}
+_OPENMP = "On macOS it needs the OpenMP runtime: brew install libomp."
+_ADVICE = {
+    "xgboost": _OPENMP,
+    "lightgbm": _OPENMP,
+    "sklearnex": 'Install the extra "fast", on x86-64 Linux or Windows: pip install ".[fast]".',
+}
+_XGBOOST_NATIVE = (
+    *("eta", "alpha", "lambda", "min_split_loss", "nthread", "updater", "max_cached_hist_node"),
+    *("sample_type", "normalize_type", "rate_drop", "one_drop", "skip_drop"),
+    *("feature_selector", "top_k"),
+)
+
+# The files behind each module of a user's, as they were when we imported it.
+_imported: dict[str, dict[str, bytes]] = {}
+
+
+@contextmanager
+def importing_from(folders: Iterable[Path]) -> Iterator[None]:
+    """Makes users' modules importable, and forgets those that changed since we imported them."""
+    path, no_bytecode = sys.path[:], sys.dont_write_bytecode
+    sys.path[:0] = map(str, folders)
+    # Bytecode is trusted by size and whole seconds, so it could hide a quick edit.
+    sys.dont_write_bytecode = True
+    try:
+        importlib.invalidate_caches()
+        for module, sources in list(_imported.items()):
+            loaded = {name: sys.modules.pop(name) for name in sources if name in sys.modules}
+            if source_files(module) == sources:
+                sys.modules.update(loaded)
+            else:
+                del _imported[module]
+        yield
+    finally:
+        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+
+
+def import_class(path: str, role: Role | None) -> type:
+    """The class at `path`, if it can play `role`. Built-ins need no role."""
+    module_name, _, name = path.rpartition(".")
+    package = module_name.partition(".")[0]
+    # Importing can be enough to run a program, as with `antigravity` or a `__main__`.
+    if role and (package in sys.stdlib_module_names or ".__main__" in module_name):
+        raise _refusal(path, role)
+    is_new = module_name not in sys.modules
+    try:
+        module = importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:
+        advice = _ADVICE.get(package, "")
+        if not advice and isinstance(error, ModuleNotFoundError):
+            advice = 'Install it, put it beside the spec, or list its folder under "imports".'
+        cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
+        raise HarnessError(f"cannot import {module_name}: {cause}. {advice}".strip()) from error
+    if is_new and (sources := source_files(module_name)):
+        _imported[module_name] = sources
+    if not hasattr(module, name):
+        raise HarnessError(f'{module_name} has no class "{name}".{suggest(name, dir(module))}')
+    cls: type = getattr(module, name)
+    if role:
+        check_role(cls if isinstance(cls, type) else None, role, path)
+    return cls
+
+
+def parameter_names(cls: type) -> list[str]:
+    """What the class accepts. "**" stands for anything, where its own code decides."""
+    parameters = inspect.signature(cls).parameters.values()
+    names = ["**" if p.kind is p.VAR_KEYWORD else p.name for p in parameters]
+    # Both boosters take any name in silence, so we check against their own lists.
+    family = traits_of(cls).path
+    if "**" in names and "xgboost" in family:
+        names.remove("**")
+        names += [*import_class(family, None)().get_params(), *_XGBOOST_NATIVE]
+    elif "**" in names and "lightgbm" in family.lower():
+        from lightgbm import LGBMClassifier, basic
+
+        names.remove("**")
+        names += LGBMClassifier().get_params()
+        names += chain(*basic._ConfigAliases._get_all_param_aliases().values())
+    return names
+
+
+def check_role(candidate: Any, role: Role, name: str) -> None:
+    if not any(all(hasattr(candidate, method) for method in group) for group in _METHODS[role]):
+        raise _refusal(name, role)
+
+
+def _refusal(name: str, role: Role) -> HarnessError:
+    needed = " and ".join(_METHODS[role][0])
+    return HarnessError(f"{name} is refused: this {role} must be a class with {needed}.")

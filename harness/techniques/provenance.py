@@ -1,0 +1,178 @@
+"""Which code a fit depends on: library versions, and the source of users' own classes."""
+
+import ast
+import hashlib
+import inspect
+import re
+import sys
+import sysconfig
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import metadata
+from importlib.machinery import PathFinder
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import Any
+
+import harness
+
+# Import name to distribution names.
+LIBRARIES = {
+    "numpy": ["numpy"],
+    "scipy": ["scipy"],
+    "sklearn": ["scikit-learn"],
+    "imblearn": ["imbalanced-learn"],
+    "xgboost": ["xgboost", "xgboost-cpu"],
+    "lightgbm": ["lightgbm"],
+    "sklearnex": ["scikit-learn-intelex"],
+}
+IN_EVERY_FIT = ("numpy", "scipy", "sklearn", "harness")
+
+# cloudpickle marks each class that it copies with an id that is new in every process.
+_CLASS_ID = re.compile(rb"\x8c [0-9a-f]{12}4[0-9a-f]{19}")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def version_of(package: str) -> str | None:
+    """The version that is loaded or, failing that, installed."""
+    if package == "harness":
+        return f"{harness.__version__}+{own_source('techniques', 'engine', 'data/folds')[:7]}"
+    if package != "sklearnex" and (loaded := getattr(sys.modules.get(package), "__version__", "")):
+        return str(loaded)
+    names = LIBRARIES.get(package) or _distributions().get(package, [])
+    return next((d.version for name in names for d in metadata.distributions(name=name)), None)
+
+
+def library_name(package: str) -> str:
+    return "imbalance-harness" if package == "harness" else LIBRARIES.get(package, [package])[0]
+
+
+@cache
+def own_source(*prefixes: str) -> str:
+    """A hash of the harness's files whose paths start with one of `prefixes`."""
+    root = Path(harness.__file__).parent
+    files = {path.relative_to(root).as_posix(): path for path in root.rglob("*.*")}
+    chosen = sorted(name for name in files if name.startswith(prefixes) and ".pyc" not in name)
+    return digest(*(files[name].read_text("utf-8") for name in chosen))
+
+
+_distributions = cache(metadata.packages_distributions)
+
+
+@dataclass
+class Provenance:
+    """Describes estimators by content, and collects the code that they rest on."""
+
+    versions: dict[str, str | None] = field(default_factory=dict)  # by import name
+    sources: dict[str, str] = field(default_factory=dict)  # hashes of users' modules, by name
+    foreign: bool = False  # whether any of it is outside the libraries that we test against
+
+    def describe(self, value: Any) -> Any:
+        if hasattr(value, "tolist") and not isinstance(value, type):
+            value = value.tolist()
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, dict):
+            return sorted((repr(key), self.describe(item)) for key, item in value.items())
+        if isinstance(value, list | tuple):
+            return [self.describe(item) for item in value]
+        if isinstance(value, type) or inspect.isfunction(value):
+            return self._code(value)
+        if hasattr(value, "get_params"):
+            return self._code(type(value)), self.describe(value.get_params(deep=False))
+        return self._code(type(value)), _pickled(value)
+
+    def _code(self, code: Any) -> Any:
+        """A class or function, by name if a library's version vouches for it."""
+        description = [f"{code.__module__}.{code.__qualname__}"]
+        for module in {base.__module__ for base in getattr(code, "__mro__", [code])}:
+            package = module.partition(".")[0]
+            if package in sys.stdlib_module_names:
+                continue
+            if package in (*LIBRARIES, "harness"):
+                self.versions[package] = version_of(package)
+                continue
+            self.foreign = True
+            file = getattr(sys.modules.get(module), "__file__", None)
+            if file and _is_installed(file):
+                self.versions[package] = version_of(package)
+            if file and module != "__main__":
+                self.sources[module] = source_digest(module)
+            elif file:  # a script's classes travel by value, but not the modules that it imports
+                description += sorted(map(source_digest, _imports(module, Path(file))))
+        if code.__module__ == "__main__" or "<" in code.__qualname__:
+            description.append(_pickled(code))
+        return description
+
+
+def source_digest(module: str) -> str:
+    """A hash of a module's source and of every module of the user's that it imports."""
+    return digest(sorted(source_files(module).items()))
+
+
+def source_files(module: str) -> dict[str, bytes]:
+    sources: dict[str, bytes] = {}
+    pending = [module]
+    for name in pending:
+        file = _find(name)
+        if name not in sources and file and (name == module or not _is_installed(file)):
+            sources[name] = Path(file).read_bytes().replace(b"\r\n", b"\n")
+            pending += [name.rpartition(".")[0], *_imports(name, Path(file))]
+    return sources
+
+
+def _find(module: str) -> str | None:
+    """A module's file, without importing it."""
+    parent, _, _ = module.rpartition(".")
+    if not module or module.partition(".")[0] in (*LIBRARIES, *sys.stdlib_module_names, "harness"):
+        return None
+    if file := getattr(sys.modules.get(module), "__file__", None):
+        return str(file) if Path(file).is_file() else None
+    folders = sys.path
+    if parent:  # a package without __init__.py has no file, but is searched all the same
+        folders = [str(Path(folder, *parent.split("."))) for folder in sys.path]
+    spec = PathFinder.find_spec(module.rpartition(".")[2], folders)
+    return spec.origin if spec else None
+
+
+def _imports(module: str, file: Path) -> list[str]:
+    """The user's own modules that `file` may import, at its top or inside its functions."""
+    if file.suffix != ".py" or not file.is_file():
+        return []
+    package = module if file.stem == "__init__" else module.rpartition(".")[0]
+    names = []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.level <= package.count(".") + bool(package):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return [name for name in names if (found := _find(name)) and not _is_installed(found)]
+
+
+def _is_installed(file: str) -> bool:
+    return "site-packages" in Path(file).parts or file.startswith(sysconfig.get_path("purelib"))
+
+
+def _pickled(value: Any) -> str:
+    import cloudpickle
+
+    return digest(_CLASS_ID.sub(b"", cloudpickle.dumps(value)))
+
+
+def differences(versions: dict[str, str | None], sources: dict[str, str]) -> str:
+    """How this process's code differs from what another recorded; empty if it does not."""
+    found = [
+        f"{library_name(package)} is {version_of(package) or 'absent'} there and {version} here"
+        for package, version in versions.items()
+        if version_of(package) != version
+    ]
+    found += [
+        f"the source of {module} differs"
+        for module, expected in sources.items()
+        if source_digest(module) != expected
+    ]
+    return "; ".join(found)

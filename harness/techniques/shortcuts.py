@@ -1,0 +1,153 @@
+"""Quicker ways to the very rows that four of imbalanced-learn's cleaning samplers keep."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+from imblearn import under_sampling
+from imblearn.utils import check_sampling_strategy
+from sklearn.utils import check_random_state
+
+from harness.data.dataset import Floats, Ints
+from harness.techniques.neighbours import (
+    Neighbourhood,
+    Tie,
+    blocks,
+    distances,
+    nearest_distances,
+    slack,
+)
+
+Shortcut = Callable[[Any, Neighbourhood, Collection[int]], Ints | None]
+
+
+def rows_kept(sampler: Any, hood: Neighbourhood) -> Ints | None:
+    """The rows that `sampler` would return, in its order, or None to ask the library."""
+    shortcut = _SHORTCUTS.get(type(sampler))
+    if shortcut is None or abs(hood.X).max() > 1e100:
+        return None
+    targets = check_sampling_strategy(sampler.sampling_strategy, hood.y, "clean-sampling")
+    try:
+        return shortcut(sampler, hood, list(targets))
+    except Tie:
+        return None
+
+
+def _edited(sampler: Any, hood: Neighbourhood, targets: Collection[int]) -> Ints | None:
+    k = sampler.n_neighbors
+    if sampler.kind_sel != "all" or not isinstance(k, int) or k >= len(hood.y) or _tree_wins(hood):
+        return None
+    kept = []
+    for label in np.unique(hood.y):
+        rows = np.flatnonzero(hood.y == label)
+        if label in targets:
+            sheltered, doubt = hood.sheltered(label, k)
+            if doubt.any():
+                raise Tie
+            rows = rows[sheltered]
+        kept.append(rows)
+    return np.concatenate(kept)
+
+
+def _tomek(_: Any, hood: Neighbourhood, targets: Collection[int]) -> Ints | None:
+    if _tree_wins(hood):
+        return None
+    y, counts = hood.y, np.bincount(hood.y)
+    # Every link has an end outside the largest class, so the search starts only there.
+    starts = []
+    for label in np.delete(np.arange(len(counts)), counts.argmax()):
+        rows = np.flatnonzero(y == label)
+        if len(rows) > len(y) / 3:  # as after SMOTE: ruling most rows out first is cheaper
+            sheltered, doubt = hood.sheltered(label, 1)
+            rows = rows[~sheltered | doubt]
+        starts.append(rows)
+    nearest = hood.nearest(np.concatenate(starts))
+    pairs = [(row, other) for row in nearest for other in nearest[row] if y[row] != y[other]]
+    nearest |= hood.nearest(np.array(list({other for _, other in pairs} - set(nearest)), int))
+    linked = np.zeros(len(y), dtype=bool)
+    for row, other in pairs:
+        if row in nearest[other]:
+            if len(nearest[row]) > 1 or len(nearest[other]) > 1:
+                raise Tie
+            linked[[row, other]] = True
+    return np.flatnonzero(~(linked & np.isin(y, list(targets))))
+
+
+def _tree_wins(hood: Neighbourhood) -> bool:
+    """In few dimensions the library uses a k-d tree, which beats any scan of many rows."""
+    rows, columns = hood.X.shape
+    return bool(columns <= 15 and rows > 2000 * 2 ** (columns / 2))
+
+
+def _condensed(sampler: Any, hood: Neighbourhood, targets: Collection[int]) -> Ints | None:
+    return _condense_each_class(sampler, hood, targets, _add_misjudged_one_by_one)
+
+
+def _one_sided(sampler: Any, hood: Neighbourhood, targets: Collection[int]) -> Ints | None:
+    rows = _condense_each_class(sampler, hood, targets, _add_misjudged_at_once)
+    if rows is None:
+        return None
+    rest = Neighbourhood(hood.X[rows], hood.y[rows])
+    cleaned = _tomek(None, rest, targets)
+    return None if cleaned is None else rows[cleaned]
+
+
+def _condense_each_class(
+    sampler: Any,
+    hood: Neighbourhood,
+    targets: Collection[int],
+    grow: Callable[[Floats, Ints, Ints, Floats], Ints],
+) -> Ints | None:
+    """Starts each class from random seeds, and adds rows that 1-NN gives to the smallest class."""
+    X, y, counts = hood.X, hood.y, np.bincount(hood.y)
+    smallest = y[np.argmax(counts[y] == counts.min())]  # the first to appear, on a tie
+    if sampler.n_neighbors not in (None, 1) or smallest in targets:
+        return None
+    random = check_random_state(sampler.random_state)
+    kept = []
+    for label in range(len(counts)):
+        rows = np.flatnonzero(y == label)
+        if label in targets:
+            seeds = rows[random.randint(0, len(rows), size=sampler.n_seeds_S)]
+            rows = grow(X, rows, seeds, nearest_distances(X[rows], X[y == smallest])[0])
+        kept.append(rows)
+    return np.concatenate(kept)
+
+
+def _add_misjudged_at_once(X: Floats, rows: Ints, seeds: Ints, enemy: Floats) -> Ints:
+    lead = nearest_distances(X[rows], X[seeds])[0] - enemy
+    others = ~np.isin(rows, seeds)
+    if not others.any() or (abs(lead) <= slack(X[rows], enemy))[others].any():
+        raise Tie
+    return np.concatenate([seeds, rows[others & (lead > 0)]])
+
+
+def _add_misjudged_one_by_one(X: Floats, rows: Ints, seeds: Ints, enemy: Floats) -> Ints:
+    kept = seeds.tolist()
+    # The library skips a row whose position in its class equals a kept row's index in X.
+    skipped = set(kept)
+    error = slack(X[rows], enemy)
+    for block in blocks(len(rows), 256):
+        friend = nearest_distances(X[rows[block]], X[kept])[0]
+        # Kept rows only come nearer, so a row that is judged rightly now stays so.
+        open_ = np.flatnonzero(friend >= (enemy - error)[block])
+        positions, friend = block.start + open_, friend[open_]
+        between = distances(X[rows[positions]], X[rows[positions]])
+        for at, position in enumerate(positions.tolist()):
+            lead = friend[at] - enemy[position]
+            if position in skipped or lead < -error[position]:
+                continue
+            if lead <= error[position]:
+                raise Tie
+            kept.append(int(rows[position]))
+            skipped.add(kept[-1])
+            np.minimum(friend, between[at], out=friend)
+    return np.array(kept)
+
+
+_SHORTCUTS: dict[type, Shortcut] = {
+    under_sampling.EditedNearestNeighbours: _edited,
+    under_sampling.TomekLinks: _tomek,
+    under_sampling.CondensedNearestNeighbour: _condensed,
+    under_sampling.OneSidedSelection: _one_sided,
+}

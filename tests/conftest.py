@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+import harness
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("HARNESS_DATA", str(tmp_path_factory.getbasetemp() / "downloads"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _oracles_on_one_thread():
+    import lightgbm  # noqa: F401 - limits apply to the libraries already loaded
+    import xgboost  # noqa: F401
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a spec given as keywords, into this test's one results folder."""
+
+    def run(*, jobs=1, fresh=False, out=tmp_path / "out", timeout=None, progress=None, **spec):
+        spec = {"resamplers": ["none"], "models": ["logistic"]} | spec
+        return harness.run(
+            spec, out=out, jobs=jobs, fresh=fresh, timeout=timeout, progress=progress
+        )
+
+    return run

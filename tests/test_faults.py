@@ -1,0 +1,165 @@
+"""Crashes, hangs, signals and full disks, with real processes."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pandas as pd
+import psutil
+import pytest
+from support import COMMAND, ROOT, TOY, command, rows_of, scores, wait_until
+
+import harness
+from harness.engine import schedule
+from harness.results.store import open_store
+
+TWO_FOLDS = {"datasets": [TOY], "cv": {"folds": 2}}
+
+
+def lab(kind, how, **params):
+    return {"name": how, "use": f"lab.{kind}", "params": {"how": how, **params}}
+
+
+@pytest.mark.parametrize(
+    ("how", "jobs", "reason"),
+    [
+        ("segfault", 1, "the fit crashed (SIGSEGV)"),
+        ("oom", 2, "the fit was killed (SIGKILL), perhaps for memory"),
+        ("exit", 2, "the fit crashed its process (exit code 7)"),
+        ("hang", 1, "the fit timed out after 1.5 s"),
+    ],
+)
+def test_a_fit_that_dies_or_hangs_fails_alone(run, tmp_path, how, jobs, reason):
+    spec = TWO_FOLDS | {"resamplers": ["smote"]}
+    results = run(**spec, models=["lda", lab("Model", how), "knn"], jobs=jobs, timeout=1.5)
+    assert (
+        rows_of(results, status="failed")[["model", "reason"]].to_numpy().tolist()
+        == [[how, reason]] * 2
+    )
+    clean = run(**spec, models=["lda", "knn"], out=tmp_path / "clean")
+    assert rows_of(results, status="ok")["pr_auc"].tolist() == clean.folds["pr_auc"].tolist()
+
+
+def test_a_resampling_that_hangs_is_ended_once_for_all_its_models(run, tmp_path):
+    hanging = lab("Sampler", "hang", pids=str(tmp_path / "pids"))
+    results = run(
+        **TWO_FOLDS, resamplers=[hanging, "none"], models=["lda", "knn"], timeout=1.5, jobs=2
+    )
+    assert set(rows_of(results, resampler="hang")["reason"]) == {
+        "the resampling timed out after 1.5 s"
+    }
+    assert set(rows_of(results, resampler="none")["status"]) == {"ok"}
+    pids = (tmp_path / "pids").read_text().split()
+    assert len(pids) == 2
+    assert not any(psutil.pid_exists(int(pid)) for pid in pids)
+
+
+def write_spec(folder, *models):
+    spec = {
+        "datasets": [TOY],
+        "resamplers": ["none", "smote"],
+        "models": models,
+        "imports": [str(ROOT / "tests")],
+    }
+    (folder / "s.yaml").write_text(json.dumps(spec))
+    return folder / "s.yaml"
+
+
+@contextmanager
+def running(folder):
+    process = subprocess.Popen(
+        [*COMMAND, "run", "s.yaml", "--jobs", "2"],
+        cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True,
+    )  # fmt: skip
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def stored(folder):
+    with open_store(folder / "results/s/fits.sqlite") as store:
+        return store.finished()
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_worker_and_keeps_its_fits(tmp_path, stop):
+    pids = tmp_path / "pids"
+    write_spec(tmp_path, "lda", lab("Model", "hang", pids=str(pids)))
+    with running(tmp_path) as process:
+        wait_until(
+            lambda: (
+                pids.exists() and len(pids.read_text().split()) == 2 and len(stored(tmp_path)) == 2
+            )
+        )
+        with pytest.raises(harness.HarnessError, match="another run is using"):
+            harness.run(TWO_FOLDS, out=tmp_path / "results/s")
+        children = psutil.Process(process.pid).children(recursive=True)
+        # A terminal sends Ctrl-C to every process of the job.
+        (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+        _, errors = process.communicate(timeout=20)
+    wait_until(lambda: all(map(is_gone, children)))
+    assert "Traceback" not in errors
+    if stop != signal.SIGKILL:
+        assert (process.returncode, "to resume" in errors) == (130, True)
+    assert len(stored(tmp_path)) == 2
+
+
+def test_a_killed_run_resumes_to_the_same_numbers(tmp_path):
+    spec = write_spec(tmp_path, "lda", lab("Model", "slow"), "knn")
+    with running(tmp_path):
+        wait_until(lambda: len(stored(tmp_path)) > 3)
+    kept, totals = len(stored(tmp_path)), []
+    resumed = harness.run(
+        spec, out=tmp_path / "results/s", progress=lambda _, total: totals.append(total)
+    )
+    assert set(totals) <= {30 - kept}
+    straight = harness.run(spec, out=tmp_path / "straight")
+    pd.testing.assert_frame_equal(scores(resumed), scores(straight), check_exact=True)
+
+
+def test_a_disk_that_fills_up_harms_nothing(tmp_path):
+    folder = harness.run(write_spec(tmp_path, "lda"), out=tmp_path / "results/s").folder
+    before = {
+        path.name: path.read_bytes() for path in folder.iterdir() if "sqlite" not in path.name
+    }
+    kept = stored(tmp_path)
+
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+
+    write_spec(tmp_path, "lda", "knn", "naive_bayes", "dummy")
+    done = command("run", "s.yaml", cwd=tmp_path, preexec_fn=limit_files)
+    assert done.returncode == 2
+    assert "cannot write" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert {name: (folder / name).read_bytes() for name in before} == before
+    assert kept <= stored(tmp_path)
+
+
+def test_a_folder_that_cannot_be_made_is_named(run, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(harness.HarnessError, match=r"cannot write to .*file/out: Not a directory"):
+        run(**TWO_FOLDS, out=tmp_path / "file/out")
+
+
+def test_memory_lowers_the_workers_and_then_refuses(run, monkeypatch):
+    monkeypatch.setattr(schedule, "free_memory", lambda: 5e9)
+    assert [schedule.workers_that_fit({"d": need}, 8) for need in (1e6, 2e9, 4e9)] == [8, 2, 1]
+    huge = {"use": "smote", "params": {"sampling_strategy": {1: 10**9}}}
+    with pytest.raises(
+        harness.HarnessError, match=r"toy: .* need about 120\.0 GB, and 5\.0 GB are free"
+    ):
+        run(**TWO_FOLDS, resamplers=[huge])

@@ -1,0 +1,178 @@
+"""One set of checks over every built-in, then what is particular to ours."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lightgbm import LGBMClassifier
+from scipy.special import expit
+from sklearn.datasets import load_digits, make_blobs
+from support import PLAIN, make_data, rows_of, save
+
+from harness.data.dataset import Dataset
+from harness.engine.evaluate import Evaluation
+from harness.spec.component import Component
+from harness.spec.model import Preprocess
+from harness.techniques.build import Builder
+from harness.techniques.builtins import MODELS, RESAMPLERS
+from harness.techniques.density import DBSCANUnderSampler
+from harness.techniques.focal import FocalLightGBM, focal_derivatives
+from harness.techniques.images import OPERATIONS, ImageAugment
+
+PARAMS = {
+    "image_augment": {"shape": [2, 3]},
+    "kmeans_smote": {"cluster_balance_threshold": 0.1},
+    "easy_ensemble": {"n_estimators": 2},
+}
+
+
+def evaluate(resampler, model, kind):
+    X, y = make_data(kind, rows=200)
+    n_numeric = {"smotenc": 4, "smoten": 0}.get(resampler, 6)
+    X[:, n_numeric:] = X[:, n_numeric:] > 0
+    X.flags.writeable = False
+    classes, rows = tuple(map(str, range(y.max() + 1))), np.arange(len(y))
+    builder = Builder(0, classes)
+    techniques = [
+        builder.build(Component(use=name, params=PARAMS.get(name, {})), role)
+        for name, role in ((resampler, "resampler"), (model, "model"))
+    ]
+    assert builder.problems == []
+    dataset = Dataset("toy", X, n_numeric, y, classes, rows, {})
+    evaluation = Evaluation(dataset, (rows[:150], rows[150:]), Preprocess())
+    prepared = evaluation.training.prepared
+    before = prepared.X.copy(), prepared.y.copy()
+    prediction = evaluation.test(evaluation.training.choose(*techniques)).prediction
+    np.testing.assert_equal((prepared.X, prepared.y), before)
+    return prediction.labels, prediction.scores
+
+
+@pytest.mark.parametrize("kind", ["continuous", "three classes"])
+@pytest.mark.parametrize(
+    ("resampler", "model"),
+    [(name, "lda") for name in RESAMPLERS] + [("none", name) for name in MODELS],
+)
+def test_builds_is_deterministic_and_leaves_its_input_alone(resampler, model, kind):
+    if model == "fast_random_forest":
+        pytest.importorskip("sklearnex")
+    np.testing.assert_equal(evaluate(resampler, model, kind), evaluate(resampler, model, kind))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_focal_loss_with_gamma_zero_is_log_loss(class_weight):
+    X, y = make_data()
+    settings = {"n_estimators": 20, "verbose": -1, "class_weight": class_weight}
+    focal = FocalLightGBM(gamma=0, **settings).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(
+        focal, LGBMClassifier(**settings).fit(X, y).predict_proba(X), atol=1e-6
+    )
+
+
+def test_focal_alpha_shifts_the_probabilities_and_tiny_folds_fit():
+    X, y = make_data()
+    low, high = (
+        FocalLightGBM(alpha=a, verbose=-1).fit(X[:30], y[:30]).predict_proba(X)
+        for a in (0.25, 0.75)
+    )
+    assert (low[:, 1] > 0).all()
+    assert (low[:, 1] < high[:, 1]).all()
+
+
+@given(st.floats(0, 5), st.floats(-8, 8), st.sampled_from([0.0, 1.0]))
+def test_focal_derivatives_match_finite_differences(gamma, margin, label):
+    def loss(z):
+        p = expit(z if label else -z)
+        return -((1 - p) ** gamma) * np.log(p)
+
+    gradient, hessian = focal_derivatives(gamma, np.array(label), np.array(margin), 1.0)
+    up, here, down = loss(margin + 1e-3), loss(margin), loss(margin - 1e-3)
+    assert gradient == pytest.approx((up - down) / 2e-3, abs=1e-5)
+    assert hessian > 0
+    assert hessian >= (up - 2 * here + down) / 1e-6 - 1e-5
+    if loss(margin) < 0.1 and gamma > 0.1:  # on rows already learnt the floor is not in play
+        assert hessian == pytest.approx((up - 2 * here + down) / 1e-6, abs=1e-5)
+
+
+def test_dbscan_draws_from_each_cluster_in_proportion_and_leaves_outliers():
+    X, blob = make_blobs([600, 200, 40], centers=[[0, 0], [30, 0], [0, 30]], random_state=0)
+    outliers = np.arange(1, 6)[:, None] * [100.0, 100.0]
+    X, blob = np.vstack([X, outliers]), np.append(blob, [3] * 5)
+    sampler = DBSCANUnderSampler(eps=2, random_state=0)
+    sampler.fit_resample(X, (blob == 2).astype(int))
+    assert np.bincount(blob[sampler.sample_indices_]).tolist() == [30, 10, 40]
+    sampler.set_params(eps=None).fit_resample(X, (blob == 2).astype(int))
+    assert set(blob[sampler.sample_indices_]) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_each_image_operation_makes_new_images_near_real_ones(operation):
+    X, digit = load_digits(return_X_y=True)
+    X, y = X[:300], (digit[:300] == 8).astype(int)
+    sampler = ImageAugment(operations=[operation], sampling_strategy=0.3, random_state=0)
+    new = sampler.fit_resample(X.astype(np.uint8), y)[0][len(X) :]
+    assert (new.min(), new.max() <= 16) == (0, True)
+    gaps = abs(new[:, None] - X[y == 1]).mean(axis=2).min(axis=1)
+    assert 0 < np.median(gaps) < 3
+    if operation == "flip":
+        mirrored = X[y == 1].reshape(-1, 8, 8)[:, :, ::-1].reshape(-1, 64)
+        assert {*map(tuple, new)} <= {*map(tuple, mirrored)}
+
+
+def test_augmentation_sees_real_pixels_whatever_the_scaling(run):
+    """A tree ignores each column's scale, so it scores the same if it gets the same images."""
+    model = {"use": "decision_tree", "params": {"max_depth": 2}}
+    spec = {"datasets": ["sklearn/digits_8"], "resamplers": ["image_augment"], "models": [model]}
+    plain, standard = (
+        run(**spec, preprocess={"scale": s}).folds["recall"] for s in ("none", "standard")
+    )
+    assert plain.tolist() == standard.tolist()
+    assert plain.mean() > 0.3
+
+
+def test_few_positives_lower_a_default_count_and_never_the_users(run, tmp_path):
+    X, _ = make_data(rows=100)
+    y = (np.arange(100) < 7).astype(int)
+    own = {"name": "own", "use": "smote", "params": {"k_neighbors": 5}}
+    results = run(
+        datasets=[save(tmp_path, X, y)], resamplers=["smote", "smote_enn", own], models=["lda"]
+    )
+    for name in ("smote", "smote_enn"):
+        notes = rows_of(results, resampler=name)["notes"]
+        assert notes.str.contains("k_neighbors lowered from 5 to 4").sum() == 2
+    assert any("lowered" in notice for notice in results.notices)
+    reasons = rows_of(results, resampler="own", status="skipped")["reason"].tolist()
+    assert reasons == ['class "1" has 5 training rows; k_neighbors=5 needs 6'] * 2
+    assert results.summary["pr_auc"].isna().tolist() == [False, False, True]
+    assert "own" not in set(results.ranking("data")["resampler"])
+
+
+def test_samplers_that_cannot_apply_are_skipped_with_a_reason(run, tmp_path):
+    X, y = make_data(rows=120)
+    noise = np.random.default_rng(0).normal(size=(400, 8))
+    everything = {"name": "enn_all", "use": "enn", "params": {"sampling_strategy": "all"}}
+    results = run(
+        datasets=[
+            save(tmp_path, X + 50 * y[:, None], y, "apart"),
+            save(tmp_path, noise, np.arange(400) < 12, "noise"),
+        ],
+        resamplers=["adasyn", "borderline_smote", "kmeans_smote", "random_under", everything],
+        models=["lightgbm"],
+        cv=PLAIN,
+    )
+    first = results.folds.groupby(["dataset", "resampler"]).first()
+    assert "classes are apart" in first.loc[("apart", "adasyn"), "reason"]
+    assert "neither added nor removed" in first.loc[("apart", "borderline_smote"), "notes"]
+    assert "no cluster" in first.loc[("noise", "kmeans_smote"), "reason"]
+    assert "removed every row of class" in first.loc[("noise", "enn_all"), "reason"]
+    assert "min_child_samples" in first.loc[("noise", "random_under"), "notes"]
+    assert first.loc[("noise", "random_under"), "counts_after"] == "[8, 8]"
+    assert not results.has_failures
+
+
+def test_boosting_never_stops_early_on_copies_of_training_rows():
+    for name in ("hist_gradient_boosting", "sklearn.ensemble.HistGradientBoostingClassifier"):
+        assert (
+            Builder(0).build(Component(use=name), "model").parts[0].estimator.early_stopping
+            is False
+        )
