@@ -72,7 +72,9 @@ class Verdict:
             return f"Nothing can be ranked: no technique has {title} on every fold."
         top = self.ranks.iloc[0]
         if self.scores.is_single:
-            level = chance(self.metric, study.manifest["datasets"][self.scores.datasets[0]]["counts"])
+            level = chance(
+                self.metric, study.manifest["datasets"][self.scores.datasets[0]]["counts"]
+            )
             text = f"{self.best}, with {title} {number(top['mean'])}"
             text += "." if level is None else f" (chance: {number(level)})."
         else:

@@ -21,7 +21,9 @@ _FULL_HEAT = 0.1  # a smaller difference never gets the strongest colour
 def best_first(verdict: Verdict) -> pd.DataFrame:
     """The comparisons on the metric that ranks."""
     ascending = METRICS[verdict.metric].sign < 0
-    return verdict.family(verdict.metric).sort_values("difference", ascending=ascending, kind="stable")
+    return verdict.family(verdict.metric).sort_values(
+        "difference", ascending=ascending, kind="stable"
+    )
 
 
 def differences(verdict: Verdict) -> Table | None:
@@ -33,7 +35,12 @@ def differences(verdict: Verdict) -> Table | None:
     for technique, row in zip(techniques_in(shown), shown.itertuples(), strict=True):
         bounds = " to ".join(number(end, signed=True) for end in (row.low, row.high))
         interval = Entry("–") if isnan(row.low) else Entry(bounds, row.low)
-        tested = [_signed(row.difference), interval, p_value(row.p_holm), Entry(row.call, tone=row.call)]
+        tested = [
+            _signed(row.difference),
+            interval,
+            p_value(row.p_holm),
+            Entry(row.call, tone=row.call),
+        ]
         record = [_signed(row.mean), Entry(f"{row.wins}/{row.ties}/{row.losses}", row.wins)]
         rows.append([str(technique), *tested, *([] if scores.is_single else record)])
     note = (

@@ -1,13 +1,48 @@
-"""The results as one offline page."""
+"""The results as one offline page, and as a fragment for notebooks."""
 
 from collections.abc import Sequence
+from functools import cache
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from harness.report import gains
+from harness.report.closeup import closeups
+from harness.report.methods import methods
+from harness.report.view import View
 from harness.results.study import Study
 
 
 def page(study: Study, datasets: Sequence[str] = ()) -> str:
-    return f'<!doctype html><meta charset="utf-8"><title>Results</title>{notebook(study)}'
+    """`datasets` are those to draw figures for; by default, the first."""
+    from harness.report.dataset_figures import dataset_charts
+    from harness.report.study_figures import study_charts
+
+    view = View(study)
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            view=view,
+            charts=study_charts(view),
+            closeups=[(closeup, dataset_charts(closeup)) for closeup in closeups(view, datasets)],
+            heat_maps=gains.heat_maps(view.verdict),
+            differences=gains.differences(view.verdict),
+            breakdown=gains.breakdown(view.verdict),
+            methods=methods(view),
+        )
+    )
 
 
 def notebook(study: Study) -> str:
-    return str(study.summary.to_html(index=False))
+    return _templates().get_template("notebook.html").render(view=View(study))
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(
+        loader=PackageLoader("harness.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )

@@ -1,0 +1,144 @@
+"""One dataset up close: its leaders, their predictions and the pictures kept during the run."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.scores import Technique, techniques_in
+from harness.analysis.words import printable
+from harness.errors import HarnessError
+from harness.metrics import Prediction
+from harness.report.table import Entry, Row, Table
+from harness.report.view import MOST_ROWS, View, classes_of
+from harness.results.tables import pooled
+from harness.spec.model import Cell
+
+_LEADERS = 3
+_MOST_PICTURES = 15
+_MOST_CLASSES = 12  # in a confusion matrix or a table of counts
+
+
+def closeups(view: View, names: Sequence[str] = ()) -> list["Closeup"]:
+    """The named datasets or, by default, the first that has a result."""
+    chosen = [view.study.dataset_name(name) for name in dict.fromkeys(names)]
+    if not chosen:
+        known = np.isfinite(view.scores[view.metric]).any(axis=0)
+        chosen = [view.scores.datasets[0 if view.scores.is_single else int(known.argmax())]]
+    return [Closeup(view, name) for name in chosen]
+
+
+class Closeup:
+    def __init__(self, view: View, dataset: str) -> None:
+        self.view, self.study, self.dataset = view, view.study, dataset
+        self.about = view.about[dataset]
+        self.title, self.subject = printable(dataset), printable(classes_of(self.about))
+        self.classes: list[str] = self.about["classes"]
+        counts = self.about["counts"]
+        self.rare = 1 if len(counts) == 2 else counts.index(min(counts))
+        self._ranked = techniques_in(self.study.ranking(dataset))
+        self._folds = self.study.folds[self.study.folds["dataset"] == dataset]
+
+    @property
+    def findings(self) -> list[str]:
+        from harness.analysis.difficulty import Profile, findings
+
+        return [printable(text) for text in findings(Profile(**self.about["profile"]))]
+
+    @cached_property
+    def leaders(self) -> list[Technique]:
+        """The best few pipelines, and the best one's model without resampling."""
+        firsts: dict[tuple[str, str], Technique] = {}
+        for technique in self._ranked:
+            firsts.setdefault(technique[:2], technique)
+        leaders = list(firsts.values())[:_LEADERS]
+        controls = [t for t in self._ranked if t[:2] == (self.view.scores.baseline, leaders[0][1])]
+        control = sorted(controls, key=lambda t: t.threshold != "default")[:1]
+        return list(dict.fromkeys([*leaders, *control]))
+
+    @cached_property
+    def predictions(self) -> dict[str, list[Prediction]]:
+        """Each leading pipeline's first repeat; empty without the stored fits."""
+        pipelines = {f"{t.resampler} / {t.model}": t for t in self.leaders}
+        try:
+            return {
+                name: self.study.out_of_fold(Cell(self.dataset, *technique))[: self.about["folds"]]
+                for name, technique in pipelines.items()
+            }
+        except HarnessError:
+            return {}
+
+    @cached_property
+    def samples(self) -> dict[str, Any]:
+        """Rows of (x, y, class) before resampling, and after each resampler that changes them."""
+        samples: dict[str, Any] = {}
+        fits = self._first_fold.drop_duplicates(["resampler", "model"])
+        for resampler, cells in fits.groupby("resampler", sort=False):
+            if len(samples) > _MOST_PICTURES:
+                break
+            kept = next(
+                (p for p in map(self._pictures, techniques_in(cells)) if "after" in p), None
+            )
+            if kept:
+                samples.setdefault("before resampling", kept["before"])
+                if not np.array_equal(kept["before"], kept["after"]):
+                    samples[f"after {resampler}"] = kept["after"]
+        return samples
+
+    @cached_property
+    def boundaries(self) -> dict[str, dict[str, Any]]:
+        """For two features: the leaders' decision regions, then those of the best model."""
+        if (self.about["numeric"], self.about["categorical"]) != (2, 0) or not self.leaders:
+            return {}
+        alike = [t for t in self._ranked if t.model == self.leaders[0].model]
+        pipelines = {f"{t.resampler} / {t.model}": t for t in (*self.leaders, *alike)}
+        pictures = {name: self._pictures(t) for name, t in list(pipelines.items())[:8]}
+        return {name: kept for name, kept in pictures.items() if "regions" in kept}
+
+    @property
+    def missing(self) -> str:
+        """Why figures are left out, if they are."""
+        if not self.leaders:
+            return "No cell of this dataset is complete, so it has no curves."
+        if not self.predictions:
+            return "Curves and scatter plots need fits.sqlite. Run the spec again to make it."
+        return ""
+
+    def confusions(self) -> list[Table]:
+        if len(self.classes) > _MOST_CLASSES:
+            return []
+        tables = []
+        for technique in self.leaders:
+            folds = self.study.folds_of(Cell(self.dataset, *technique))
+            counts = pooled(folds.loc[folds["repeat"] == 0, "confusion"].tolist()).astype(int)
+            rows: list[Row] = []
+            for at, (name, row) in enumerate(zip(self.classes, counts.tolist(), strict=True)):
+                heats = [(1 if said == at else -1) * n / sum(row) for said, n in enumerate(row)]
+                entries = (Entry(f"{n:,}", n, heat=h) for n, h in zip(row, heats, strict=True))
+                rows.append([name, *entries])
+            tables.append(Table.of(str(technique), ["True \\ predicted", *self.classes], rows))
+        return tables
+
+    def class_counts(self) -> Table:
+        first = self._first_fold.drop_duplicates("resampler")
+        stages = [("the whole dataset", self.about["counts"])]
+        stages.append(("the first training fold", json.loads(self._folds["counts_before"].iloc[0])))
+        for fit in first[first["resampler"] != self.view.scores.baseline].itertuples():
+            stages.append((f"after {fit.resampler}", json.loads(fit.counts_after)))
+        shown = sorted(np.argsort(self.about["counts"], kind="stable")[:_MOST_CLASSES].tolist())
+        rows = ([name, *(counts[at] for at in shown)] for name, counts in stages[:MOST_ROWS])
+        note = f"The {len(shown)} rarest classes." if len(shown) < len(self.classes) else ""
+        return Table.of(
+            "Class counts", ["Rows in", *(self.classes[at] for at in shown)], rows, note
+        )
+
+    @cached_property
+    def _first_fold(self) -> pd.DataFrame:
+        folds = self._folds
+        return folds[(folds["repeat"] == 0) & (folds["fold"] == 0) & (folds["status"] == "ok")]
+
+    def _pictures(self, technique: Technique) -> dict[str, Any]:
+        return self.study.pictures(Cell(self.dataset, *technique))

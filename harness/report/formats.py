@@ -1,0 +1,87 @@
+"""The results as text in each format, and their figures as files."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.errors import HarnessError, suggest
+from harness.report import gains, html, latex, markdown
+from harness.report.closeup import closeups
+from harness.report.methods import methods
+from harness.report.table import Table
+from harness.report.view import View
+from harness.results.files import csv_text
+from harness.results.study import Study
+
+SUFFIXES = ("pdf", "png", "svg")
+
+
+def render(study: Study, format: str, datasets: Sequence[str] = ()) -> str:
+    """Only html has figures, so only there do `datasets` matter."""
+    writers: dict[str, Callable[[], str]] = {
+        "html": lambda: html.page(study, datasets),
+        "markdown": lambda: markdown.document(*_with_tables(View(study))),
+        "latex": lambda: latex.document(*_with_tables(View(study))),
+        "csv": lambda: csv_text(study.summary),
+        "json": lambda: _json(View(study)),
+    }
+    if format not in writers:
+        raise HarnessError(f'unknown format "{format}".{suggest(format, writers)}')
+    for name in datasets:
+        study.dataset_name(name)
+    return writers[format]()
+
+
+def save_figures(
+    study: Study, folder: Path, suffix: str, datasets: Sequence[str] = ()
+) -> list[Path]:
+    from harness.report.dataset_figures import dataset_charts
+    from harness.report.study_figures import study_charts
+
+    if suffix not in SUFFIXES:
+        raise HarnessError(f'unknown format "{suffix}" for figures.{suggest(suffix, SUFFIXES)}')
+    view = View(study)
+    charts = list(study_charts(view).values())
+    for closeup in closeups(view, datasets):
+        if datasets and closeup.missing:
+            raise HarnessError(f"{closeup.title}: {closeup.missing}")
+        charts += dataset_charts(closeup).values()
+    folder.mkdir(parents=True, exist_ok=True)
+    return [chart.save(folder, suffix) for chart in charts]
+
+
+def _with_tables(view: View) -> tuple[View, list[Table]]:
+    tables = [view.ranking(), view.holdout()]
+    tables += [gains.differences(view.verdict), gains.breakdown(view.verdict)]
+    tables += [*view.per_dataset(), view.datasets(), view.problems()]
+    return view, [table for table in tables if table and table.rows]
+
+
+def _json(view: View) -> str:
+    study, verdict = view.study, view.verdict
+    data = {
+        "name": study.manifest["spec"].get("name"),
+        "metrics": study.metrics,
+        "verdict": verdict.statements,
+        "ranks": _records(verdict.ranks),
+        "friedman_p": verdict.standings.friedman_p,
+        "comparisons": _records(verdict.comparisons),
+        "summary": _records(study.summary),
+        "holdout": None if study.holdout is None else _records(study.holdout),
+        "datasets": {
+            name: {key: about[key] for key in ("positive", "classes", "counts", "credit")}
+            for name, about in view.about.items()
+        },
+        "notices": study.notices,
+        "methods": methods(view),
+    }
+    return json.dumps(data, indent=1, allow_nan=False) + "\n"
+
+
+def _records(table: pd.DataFrame) -> Any:
+    known = table.notna() & ~table.isin([np.inf, -np.inf])
+    return table.astype(object).where(known, None).to_dict("records")

@@ -1,0 +1,112 @@
+"""A paragraph for a paper's methods section."""
+
+from typing import Any
+
+from harness.analysis.words import counted, printable, some
+from harness.metrics import METRICS
+from harness.report.view import View
+
+_SPLITS = {
+    "stratified": "stratified {}-fold cross-validation",
+    "plain": "{}-fold cross-validation without stratification",
+    "grouped": "{}-fold cross-validation that kept groups and copies of rows together",
+    "time": "{} folds that each trained on the past and tested on what followed",
+    "given": "the {} folds supplied with the data",
+}
+_SCALES = {
+    "standard": "standardised",
+    "minmax": "scaled to the range 0 to 1",
+    "robust": "scaled by median and interquartile range",
+    "power": "power-transformed",
+    "none": "left unscaled",
+}
+_MOST_NAMES = 40
+
+
+def methods(view: View) -> str:
+    return printable(" ".join([_design(view), _pipeline(view), _statistics(view), _software(view)]))
+
+
+def _design(view: View) -> str:
+    spec, techniques = view.study.manifest["spec"], view.scores.techniques
+    resamplers, models, _ = ([*dict.fromkeys(names)] for names in zip(*techniques, strict=True))
+    data = next(iter(view.about)) if view.scores.is_single else f"{len(view.about)} datasets"
+    schemes = [_scheme(about) for about in view.about.values()]
+    if len(set(schemes)) > 1:
+        schemes = [f"{s} ({counted(schemes.count(s), 'dataset')})" for s in dict.fromkeys(schemes)]
+    seeds = f"seed {spec['seed']}"
+    seeds += f"; splitting seed {spec['cv']['seed']}" if "seed" in spec["cv"] else ""
+    text = (
+        f"We compared {counted(len(resamplers), 'resampling setting')} "
+        f"({some(resamplers, _MOST_NAMES)}) with {counted(len(models), 'model')} "
+        f"({some(models, _MOST_NAMES)}) on {data}, using {some([*dict.fromkeys(schemes)], 10)} "
+        f"({seeds}). Every technique saw the same folds."
+    )
+    if any(about["holdout"] for about in view.about.values()):
+        text += (
+            f" First, {spec['cv']['holdout']['size']:.0%} of the rows were set aside, and only "
+            "the winner was scored on them."
+        )
+    return text
+
+
+def _scheme(about: dict[str, Any]) -> str:
+    repeats = f"{about['repeats']} repeats of " if about["repeats"] > 1 else ""
+    return repeats + _SPLITS[about["split"]].format(about["folds"])
+
+
+def _pipeline(view: View) -> str:
+    spec = view.study.manifest["spec"]
+    steps = spec["preprocess"]
+    text = (
+        f"Inside each training fold, numeric columns were imputed "
+        f"({steps['impute'].replace('_', ' ')}) and {_SCALES[steps['scale']]}, "
+    )
+    if any(about["categorical"] for about in view.about.values()):
+        snapped = " (synthetic rows were rounded to whole categories)" if steps["snap"] else ""
+        text += f"categorical columns were one-hot encoded{snapped}, "
+    text += "and the rows were then resampled; test rows never were."
+    for goal in (goal for goal in spec["thresholds"] if isinstance(goal, dict)):
+        text += (
+            f" Thresholds marked tuned_{goal['tune']} maximised {METRICS[goal['tune']].title} "
+            f"over {goal['folds']} inner folds."
+        )
+    entries = [e for e in (*spec["resamplers"], *spec["models"]) if isinstance(e, dict)]
+    if any(isinstance(p, dict) and "tune" in p for e in entries for p in e.get("steps", [e])):
+        text += " Tuned parameters were chosen by inner folds, with resampling redone in each."
+    titles = [
+        "PR-AUC (average precision)" if metric == "pr_auc" else METRICS[metric].title
+        for metric in view.study.metrics
+    ]
+    text += f" We computed {some(titles, _MOST_NAMES)} per fold and averaged over folds"
+    is_multiclass = any(len(about["classes"]) > 2 for about in view.about.values())
+    return text + (", macro-averaging over more than two classes." if is_multiclass else ".")
+
+
+def _statistics(view: View) -> str:
+    if view.scores.is_single:
+        text = (
+            "Paired differences were tested with the corrected resampled t-test "
+            "(Nadeau and Bengio 2003)"
+        )
+    else:
+        overall = (
+            "the Friedman test, then " if view.verdict.standings.friedman_p is not None else ""
+        )
+        text = (
+            f"With one mean per dataset, techniques were compared by mean rank, using {overall}"
+            "Wilcoxon signed-rank tests"
+        )
+    text += " at the 5% level, with Holm's correction over all pairs of techniques"
+    if view.verdict.comparisons.empty:
+        return f"{text}."
+    return (
+        f"{text} and, separately for each metric, over the comparisons with no resampling under "
+        f"the same model. Equivalence within {view.scores.margin:g} required two one-sided tests."
+    )
+
+
+def _software(view: View) -> str:
+    manifest = view.study.manifest
+    versions = [f"{name} {version}" for name, version in manifest["versions"].items() if version]
+    return f"We used Python {manifest['python']}, {some(versions, _MOST_NAMES)}."
