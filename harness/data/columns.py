@@ -47,7 +47,8 @@ def number_text(cells: Cells, missing: tuple[str, ...]) -> Cells:
 
 
 def category_text(cells: Cells, missing: tuple[str, ...], literal: bool) -> Cells:
-    return without(as_text(cells), (*MISSING, *(() if literal else MISSING_WORDS), *missing))
+    text = pc.utf8_normalize(as_text(cells), "NFC")
+    return without(text, (*MISSING, *(() if literal else MISSING_WORDS), *missing))
 
 
 def numbers(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> Floats:

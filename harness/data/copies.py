@@ -44,11 +44,7 @@ def find_copies(X: Floats, y: Ints) -> Copies:
         natural = np.ones(len(counts), dtype=bool)  # the columns allow few different rows
     else:
         expected = _expected_repeats(X[np.unique(pattern, return_index=True)[1]], originals)
-        repeated = originals > 1
-        explained = repeated & (originals - 1 <= SLACK * expected)
-        # Where most repeated rows are explained, the estimate is more in doubt than the others.
-        slack = SLACK**2 if 2 * explained.sum() > repeated.sum() else SLACK
-        natural = (originals - 1 <= slack * expected) | (expected >= COMMON)
+        natural = _explained(originals - 1, expected)
         natural |= _are_defaults(pattern, y, originals)
     # A replicated row that also recurs by chance is tied in sets, one for each original.
     sets = np.column_stack([y + 1, _rank_within(pattern * (y.max() + 1) + y) // times])
@@ -86,6 +82,18 @@ def _replication(pattern: Ints, y: Ints) -> Ints:
     for label, of_class in counts.items():
         times[y == label] = max(whole, factor(of_class))
     return times
+
+
+def _explained(repeats: Floats, expected: Floats) -> NDArray[np.bool_]:
+    """The distinct rows that recur no more often than chance allows."""
+    natural = (repeats <= SLACK * expected) | (expected >= COMMON)
+    if 2 * np.count_nonzero(repeats[natural]) <= np.count_nonzero(repeats):
+        return natural
+    # Where most repeated rows are explained, the estimate is more in doubt than the others.
+    natural |= repeats <= SLACK**2 * expected
+    # And among many unlikely rows, a few will recur all the same.
+    pairs = expected[SLACK**2 * expected < 1].sum() / 2
+    return np.asarray(natural | (repeats[~natural].sum() <= pairs + 3 * np.sqrt(pairs)))
 
 
 def _are_defaults(pattern: Ints, y: Ints, counts: Floats) -> NDArray[np.bool_]:

@@ -76,10 +76,7 @@ def hub_table(hub: str, number: int, spec: DatasetSpec) -> Table:
 def _openml(number: int, scratch: Path) -> tuple[Any, Any]:
     from sklearn.datasets import fetch_openml
 
-    exact = {"float_precision": "round_trip"}
-    fetched = fetch_openml(
-        data_id=number, data_home=scratch, n_retries=1, delay=0.1, read_csv_kwargs=exact
-    )
+    fetched = fetch_openml(data_id=number, data_home=scratch, n_retries=1, delay=0.1)
     frame, targets = fetched.frame, fetched.target_names
     if frame is None:  # a sparse dataset
         frame = as_frame(f"openml/{number}", fetched.data).set_axis(fetched.feature_names, axis=1)

@@ -97,8 +97,10 @@ def _decode(source: str, data: bytes, encoding: str | None) -> str:
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-        if (best := match.best()) is None:
+        fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+        # They come best first, but a lone UTF-8 sign can rank below its garbled Windows reading.
+        best = min(fits, key=lambda fit: "utf_8" not in fit.could_be_from_charset, default=None)
+        if best is None:
             raise HarnessError(
                 f"{source}: this is not a table in {FORMATS} format, or it needs read.encoding."
             )

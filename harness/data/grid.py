@@ -66,6 +66,9 @@ def read_grid(source: str, records: Iterable[Record], spec: DatasetSpec, row_wor
     used = [at for at in range(allowed) if names[at].strip() or not _is_blank(columns[at])]
     if not len(rows) or not used:
         raise HarnessError(f"{source}: there are no rows of data.")
+    if _ends_with_total(columns[used[0]]):
+        notices.append(f"Left out {row_word} {rows[-1]}, which holds totals.")
+        rows, columns = rows[:-1], [cells[:-1] for cells in columns]
     span = slice(used[0], used[-1] + 1)
     if not has_header:
         notes[:0] = [number for number, _ in head[:start]]
@@ -135,6 +138,12 @@ def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
         and len({cells[0] for cells in rows}) == len(rows) > 1
         and all(name_key(cells[0]).replace("-", "").replace("_", "").isalnum() for cells in rows)
     )
+
+
+def _ends_with_total(first_column: Cells) -> bool:
+    last = first_column[-1]
+    is_total = name_key(last.as_py()).rstrip(":") in ("total", "totals", "grand total", "sum")
+    return is_total and 0 < first_column.index(last).as_py() == len(first_column) - 1
 
 
 def _is_note(cells: list[str], width: int) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from harness.data.columns import MISSING_WORDS, Column, category_text, number_text
 from harness.data.dates import day_order, look_like_dates
 from harness.data.numerals import currencies, has_decimal_points, parse_numbers, plain_numbers
-from harness.data.table import Cells, Mask, Table, as_mask, is_text, matches, quoted
+from harness.data.table import Cells, Mask, Table, as_mask, is_text, matches, name_key, quoted
 from harness.spec.dataset import Read
 
 FEW_NUMBERS = 20  # distinct numbers that can be levels beside words, as in 2, 3, 4, "5more"
@@ -87,6 +87,11 @@ class Describer:
                 f'In column "{name}", {quoted(words)} and other missing values form one category. '
                 "To keep them apart, list the column under categorical."
             )
+        spellings: dict[str, list[str]] = {}
+        for level in text.unique().drop_null()[:1000].to_pylist():
+            spellings.setdefault(name_key(level).rstrip("."), []).append(level)
+        if alike := next((same for same in spellings.values() if len(same) > 1), None):
+            self.notices.append(f'In column "{name}", {quoted(alike)} are separate categories.')
         return Column(name, column.position, "categorical", "text", literal=literal)
 
     def _text(self, at: int) -> Cells:

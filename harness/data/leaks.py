@@ -113,7 +113,9 @@ def _evidence(column: Column, cells: Floats, y: Ints, distinct: int) -> str | No
     if distinct == len(cells) >= 2 * MIN_ROWS and _evenly_spread(cells):
         fixed_width = cells.min() >= 1e7 and len(f"{cells.min():.0f}") == len(f"{cells.max():.0f}")
         in_order = (steps > 0).all() or (steps < 0).all()
-        class_by_class = np.count_nonzero(np.diff(y[cells.argsort()])) < len(np.unique(y))
+        sizes = np.unique(y, return_counts=True)[1]
+        runs = 1 + np.count_nonzero(np.diff(y[cells.argsort()]))
+        class_by_class = runs == len(sizes) > 1 and sizes.min() >= MIN_ROWS / 2
         if too_few_ties or fixed_width or in_order or class_by_class:
             return "it holds distinct, evenly spread whole numbers"
     return None

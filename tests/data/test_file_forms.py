@@ -49,6 +49,27 @@ def zipped(**members):
     return file.getvalue()
 
 
+def open_document():
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p>'
+        number = "" if np.isnan(value) else f' office:value-type="float" office:value="{value}"'
+        return f"<table:table-cell{number}>"
+
+    rows = "".join(
+        f"<table:table-row>{''.join(cell(value) + '</table:table-cell>' for value in row)}"
+        "</table:table-row>"
+        for row in [FRAME.columns, *FRAME.to_numpy()]
+    )
+    return zipped(
+        **{
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="Data">{rows}</table:table>',
+        }
+    )
+
+
 def load(folder, content, target="fraud", **options):
     path = folder / "claims.csv"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -77,6 +98,9 @@ FORMS = {
     "title": "Claims, by fraud\nfraud\n\n" + csv(),
     "separator hint": "sep=;\n" + csv(sep=";"),
     "footer": csv() + "\nExported by the claims desk\n",
+    "totals": csv() + "Total,,8,19.5\n",
+    "utf-16 without a mark": csv().encode("utf-16-le"),
+    "combining accents": csv().replace("Köln", "Ko\u0308ln", 1),
     "empty rows": csv().replace("\n", "\n\n,,,\n"),
     "trailing separators": csv().replace("\n", ",\n"),
     "trailing separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
@@ -98,6 +122,7 @@ FORMS = {
     "zip": zipped(claims=csv()),
     "excel": saved(FRAME.to_excel, index=False),
     "excel with margins": saved(FRAME.to_excel, index=False, startrow=3, startcol=2),
+    "open document": open_document(),
     "parquet": saved(FRAME.to_parquet),
     "parquet with an index": saved(FRAME.set_axis(RNG.random(40)).to_parquet),
 }
@@ -229,13 +254,21 @@ def test_declared_kinds(tmp_path):
     np.testing.assert_array_equal(column(tmp_path, regions, categorical="x").X.T, [[1, 0, np.nan]])
 
 
+def test_a_lone_sign_is_read_as_utf_8(tmp_path):
+    assert column(tmp_path, [*[7, 8] * 50, "−88"]).X[-1, 0] == -88
+
+
+def test_levels_that_differ_in_case_are_pointed_out(tmp_path):
+    assert '"Rome", "rome" are separate' in column(tmp_path, ["Rome", "rome"]).notices[0]
+
+
 def test_addresses_are_not_numbers(tmp_path):
     addresses = [".".join(map(str, parts)) for parts in RNG.integers(1, 256, (200, 4))]
     assert column(tmp_path, addresses, keep="x").n_numeric == 0
 
 
 def test_rows_without_a_label_are_left_out_and_counted(tmp_path):
-    dataset = load(tmp_path, "x,y\n1.5,0\n2.5,\n3.5,1\n4.5,NA\n5.5,0\nTotal,\n", "y")
+    dataset = load(tmp_path, "x,y\n1.5,0\n2.5,\n3.5,1\n4.5,NA\n5.5,0\nmean,\n", "y")
     assert dataset.source_rows.tolist() == [0, 2, 4]
     assert dataset.notices == ("Left out 3 rows without a label, starting at line 3.",)
 
