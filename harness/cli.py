@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 CHANGED, BAD_INPUT, FOLDS_FAILED, INTERRUPTED = 1, 2, 3, 130
 
+Decorator = Callable[[Callable[..., int]], Callable[..., int]]
+
 _PATH = click.Path(path_type=Path)
 _FIGURES = ("pdf", "png", "svg")
 _TEXTS = ("html", "markdown", "latex", "csv", "json")
@@ -35,11 +37,11 @@ def _columns(_: Any, __: Any, values: tuple[str, ...]) -> list[str | int]:
     return [_column(name) for name in _names(None, None, values) or ()]
 
 
-def _many(name: str, help: str, callback: Any = _names) -> Any:
+def _many(name: str, help: str, callback: Any = _names) -> Decorator:
     return click.option(name, multiple=True, callback=callback, metavar="A,B", help=help)
 
 
-def _together(*decorators: Any) -> Callable[[Any], Any]:
+def _together(*decorators: Any) -> Decorator:
     def decorate(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)

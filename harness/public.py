@@ -61,22 +61,20 @@ class Results(Study):
                 raise HarnessError("no cell is complete, so none is best.")
             resampler, model, threshold = ranking[["resampler", "model", "threshold"]].iloc[0]
         cell = self.cell(dataset=dataset, resampler=resampler, model=model, threshold=threshold)
-        spec = self._spec or Spec.model_validate(self.manifest["spec"])
+        recorded = self.manifest["spec"]
+        spec = self._spec or Spec.model_validate(recorded)
         about = self.manifest["datasets"][cell.dataset]
-        builder, techniques = Builder(spec.seed, tuple(about["classes"])), []
-        with importing_from(
-            self.folder / path for path in self.manifest["spec"].get("imports", ())
-        ):
+        classes, techniques = tuple(about["classes"]), {}
+        builder = Builder(spec.seed, classes)
+        with importing_from(self.folder / path for path in recorded.get("imports", ())):
             for role, entries in spec.components.items():
                 variants = {v.label: v for entry in entries for v in entry.variants("grid")}
-                techniques.append(builder.build(variants[getattr(cell, role)], role))
+                techniques[role] = builder.build(variants[getattr(cell, role)], role)
         if builder.problems:
             raise HarnessError(*(problem for _, problem in builder.problems))
         goal = next(t for t in spec.thresholds if t.label == cell.threshold)
-        classes = tuple(about["classes"])
-        return CellClassifier(
-            Recipe(cell, about["schema"], classes, spec.preprocess, *techniques, goal)
-        )  # type: ignore[call-arg, arg-type]
+        steps = techniques["resampler"], techniques["model"], goal
+        return CellClassifier(Recipe(cell, about["schema"], classes, spec.preprocess, *steps))
 
     def __repr__(self) -> str:
         return str(self.verdict)

@@ -122,7 +122,9 @@ def test_a_task_that_keeps_killing_workers_is_named(cluster, tmp_path):
         "cv": {"folds": 2},
     }
     results = harness.run(spec, out=tmp_path, scheduler=cluster.client)
-    assert rows_of(results, model="killer")["reason"].str.contains("killed .* Dask workers").all()
+    assert (
+        rows_of(results, model="killer")["reason"].str.contains("keeps killing Dask workers").all()
+    )
     assert set(rows_of(results, model="lda")["status"]) == {"ok"}
 
 

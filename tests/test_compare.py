@@ -32,7 +32,16 @@ from harness.api import compare_dry_run
 def test_compare_leaves_a_spec_that_gives_the_same_run(tmp_path):
     X, y = make_mixed()
     X.assign(id=range(len(y)), Fraud=y).to_excel(tmp_path / "claims.xlsx", index=False)
-    options = ["--resamplers", "smote", "--models", "lda,logistic", "--drop", "age", "--set", "cv.repeats=2"]
+    options = [
+        "--resamplers",
+        "smote",
+        "--models",
+        "lda,logistic",
+        "--drop",
+        "age",
+        "--set",
+        "cv.repeats=2",
+    ]
     done = command("compare", "claims.xlsx", "--target", "fraud", *options, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert '"id" as an identifier' in done.stderr
@@ -40,8 +49,11 @@ def test_compare_leaves_a_spec_that_gives_the_same_run(tmp_path):
     results = harness.load(tmp_path / "results/claims")
     cells = results.summary[results.summary["model"] == "lda"][["resampler", "threshold"]]
     assert cells.to_numpy().tolist() == [
-        ["none", "default"], ["none", "tuned_f1"], ["class_weight", "default"], ["smote", "default"],
-    ]  # fmt: skip
+        ["none", "default"],
+        ["none", "tuned_f1"],
+        ["class_weight", "default"],
+        ["smote", "default"],
+    ]
     assert results.folds["repeat"].max() == 1
     again = harness.run(results.folder / "spec.yaml", out=tmp_path / "again")
     pd.testing.assert_frame_equal(scores(again), scores(results))

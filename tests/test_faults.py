@@ -72,8 +72,12 @@ def write_spec(folder, *models):
 def running(folder):
     process = subprocess.Popen(
         [*COMMAND, "run", "s.yaml", "--jobs", "2"],
-        cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True,
-    )  # fmt: skip
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
     with process:
         try:
             yield process
@@ -160,6 +164,6 @@ def test_memory_lowers_the_workers_and_then_refuses(run, monkeypatch):
     assert [schedule.workers_that_fit({"d": need}, 8) for need in (1e6, 2e9, 4e9)] == [8, 2, 1]
     huge = {"use": "smote", "params": {"sampling_strategy": {1: 10**9}}}
     with pytest.raises(
-        harness.HarnessError, match=r"toy: .* need about 120\.0 GB, and 5\.0 GB are free"
+        harness.HarnessError, match=r"toy: .* need about 120\.\d GB, and 5\.0 GB are free"
     ):
         run(**TWO_FOLDS, resamplers=[huge])

@@ -115,7 +115,8 @@ def test_one_mistake_gives_one_message(problems, text, expected):
     [
         "models: [{use: os.system, params: {command: touch proof}}]",
         "resamplers: [{use: subprocess.Popen, params: {args: [touch, proof]}}]",
-        "resamplers: [{use: svm_smote, params: {svm_estimator: {use: subprocess.Popen, params: {args: [touch, proof]}}}}]",
+        "resamplers: [{use: svm_smote, params: {svm_estimator: "
+        "{use: subprocess.Popen, params: {args: [touch, proof]}}}}]",
         "models: [{use: psutil.Popen, params: {args: [touch, proof]}}]",
         "models: [{use: numpy.save, params: {file: proof, arr: [1]}}]",
         "models: [this.Model]",

@@ -41,8 +41,9 @@ class Gap(NamedTuple):
 
     def __str__(self) -> str:
         digits = 6 if self.size > 1e-5 else 12
+        expected, observed = (f"{value:.{digits}f}" for value in (self.expected, self.observed))
         text = (
-            f"{self.what}: expected {self.expected:.{digits}f}, observed {self.observed:.{digits}f}, "
+            f"{self.what}: expected {expected}, observed {observed}, "
             f"gap {self.observed - self.expected:+.2g} (tolerance {self.tolerance:g})"
         )
         if math.isnan(self.standard_error):

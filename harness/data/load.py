@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.data.columns import Column, categories, level_codes, numbers, sorted_levels
 from harness.data.copies import Copies, find_copies, join_units
-from harness.data.dataset import Dataset, Floats, Fold, Ints
+from harness.data.dataset import MAX_LEVELS, Dataset, Floats, Fold, Ints
 from harness.data.kinds import Describer
 from harness.data.labels import read_labels
 from harness.data.leaks import find_giveaways, find_identifiers, names_groups
@@ -15,8 +15,6 @@ from harness.data.sources import open_source
 from harness.data.table import Mask, Table, counted, quoted
 from harness.errors import HarnessError
 from harness.spec.dataset import DatasetSpec
-
-MANY_LEVELS = 100
 
 
 def load_dataset(spec: DatasetSpec, *, seed: int, group_copies: bool) -> Dataset:
@@ -147,7 +145,7 @@ class _Reader(Describer):
         column = self.describe(self.roles.folds, "categorical")
         codes = self._complete(column, "names no fold. Every row needs one.")
         count = int(codes.max()) + 1
-        if count < 2 or count > max(MANY_LEVELS, len(codes) / 2):
+        if count < 2 or count > max(MAX_LEVELS, len(codes) / 2):
             raise HarnessError(
                 f'{self.table.source}: folds: column "{column.name}" has '
                 f"{counted(count, 'distinct value')}. It must share the rows among several folds."
@@ -197,7 +195,7 @@ def _warnings(values: dict[Column, Floats], y: Ints, *, grouped: bool) -> list[s
                 f'Column "{column.name}" looks like a key that several rows share. '
                 "To keep those rows in one fold, name it as groups."
             )
-        elif (levels := _levels(column, cells) or 0) > MANY_LEVELS:
+        elif (levels := _levels(column, cells) or 0) > MAX_LEVELS:
             notices.append(
                 f'Column "{column.name}" has {levels:,} categories; the rarest are merged into one.'
             )

@@ -1,9 +1,11 @@
 """Runs tasks on a Dask cluster, through joblib's backend."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
-from contextlib import contextmanager
-from typing import Any
+from concurrent.futures import CancelledError, Future
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from distributed import Client, KilledWorker
 from joblib import Parallel, delayed
@@ -19,7 +21,7 @@ from harness.techniques.provenance import differences
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 20
 QUEUE_SECONDS = 3600  # a caller's own client may be waiting on a batch queue
-_ATTEMPTS = 3  # in a row that finish nothing
+_ATTEMPTS = 2
 
 
 @contextmanager
@@ -55,33 +57,40 @@ def run_on_cluster(
 ) -> None:
     """Calls `deliver` with each task's outcomes. Tasks that a lost worker took are sent again."""
     _refuse_other_versions(client, tasks[0].versions)
-    attempts = 0
-    while tasks:
-        lost: list[Task] = []
-        needed = [datasets[name] for name in {task.dataset for task in tasks}]
-        backend = _Backend(client=client, scatter=needed)
+
+    def attempt(tasks: Sequence[Task]) -> list[Task]:
+        """Runs tasks, and returns those that were lost with a worker."""
+        _await_worker(client, WORKER_SECONDS)
+        backend = _Backend(client=client, scatter=[datasets[n] for n in {t.dataset for t in tasks}])
         parallel = Parallel(-1, backend, return_as="generator_unordered", batch_size=1)
-        for result in parallel(
-            delayed(_run)(task, datasets[task.dataset], timeout) for task in tasks
-        ):
-            if isinstance(result, tuple):
-                task, error = result
-                if isinstance(error, HarnessError):
-                    raise error
-                if not isinstance(error, KilledWorker):
-                    lost.append(task)
-                    continue
-                reason = f"its task killed {error.allowed_failures + 1} Dask workers in a row"
-                result = [Outcome(job.key, "failed", reason) for job in task.jobs]
-            for outcome in result:
-                deliver(outcome)
-        attempts = attempts + 1 if len(lost) == len(tasks) else 0
-        if lost and (attempts == _ATTEMPTS or client.status != "running"):
-            raise HarnessError(
-                f"the cluster was lost ({error}). Finished fits are stored; run again."
-            )
-        if tasks := lost:
-            _await_worker(client, WORKER_SECONDS)
+        calls = (delayed(_run)(task, datasets[task.dataset], timeout) for task in tasks)
+        lost = set()
+        # joblib warns of the tasks that an error or Ctrl-C leaves behind.
+        with warnings.catch_warnings(action="ignore"), closing(parallel(calls)) as results:
+            for result in results:
+                if isinstance(result, list):
+                    for outcome in result:
+                        deliver(outcome)
+                elif isinstance(result.error, KilledWorker | CancelledError):
+                    lost.add(id(result.task))
+                else:
+                    raise HarnessError(f"On the cluster, {result.error}") from result.error
+        return [task for task in tasks if id(task) in lost]
+
+    while tasks:
+        lost = attempt(tasks)
+        if len(lost) == len(tasks):  # no progress: try the first task's jobs alone, to find why
+            suspect = lost.pop(0)
+            for job in suspect.jobs:
+                if all(attempt([replace(suspect, jobs=(job,))]) for _ in range(_ATTEMPTS)):
+                    _await_worker(client, WORKER_SECONDS)  # or it was the cluster that went
+                    deliver(Outcome(job.key, "failed", "it keeps killing Dask workers"))
+        tasks = lost
+
+
+class _Lost(NamedTuple):
+    task: Task
+    error: BaseException
 
 
 def _run(task: Task, dataset: Dataset, timeout: float | None) -> list[Outcome]:
@@ -96,12 +105,12 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
         return 4 * capacity(self.client) + 16
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
-        """Yields (task, error) for a task that was lost; joblib would wait for it for ever."""
+        """Makes a task's loss its result; joblib would wait for it for ever."""
         task = func.items[0][1][0]
 
         def finish(future: Future[Any]) -> None:
             result = future.exception() or future.result()
-            callback(result if isinstance(result, list) else [(task, result)])
+            callback(result if isinstance(result, list) else [_Lost(task, result)])
 
         future = super().submit(func, lambda _: None)
         future.add_done_callback(finish)
@@ -112,9 +121,10 @@ def _await_worker(client: Client, seconds: float) -> None:
     try:
         client.submit(int, pure=False).result(seconds)  # a task makes adaptive clusters scale up
     except Exception as error:
-        raise HarnessError(
-            f"the Dask cluster had no worker for {seconds} s. Start some with `dask worker ADDRESS`."
-        ) from error
+        cause = f"had no worker for {seconds} s. Start some with `dask worker ADDRESS`"
+        if client.status != "running":
+            cause = "lost its scheduler. Start it again"
+        raise HarnessError(f"the Dask cluster {cause}; finished fits are kept.") from error
 
 
 def _refuse_other_versions(client: Client, versions: dict[str, str | None]) -> None:

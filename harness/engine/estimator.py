@@ -1,5 +1,6 @@
 """One cell as a scikit-learn classifier, trained by the very code that evaluated it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,6 +20,8 @@ from harness.metrics import Prediction
 from harness.spec.model import Cell, Preprocess, Threshold
 from harness.techniques.build import Technique
 
+Method = Callable[[Any, Any], Floats]
+
 
 @dataclass(frozen=True, repr=False)
 class Recipe:
@@ -34,8 +37,8 @@ class Recipe:
         return f"<{self.cell}>"
 
 
-def _model_has(method: str) -> Any:
-    return available_if(lambda self: hasattr(self.recipe.model.parts[0].estimator, method))
+def _model_has(method: str) -> Callable[[Method], Method]:
+    return available_if(lambda self: hasattr(self.recipe.model.parts[0].estimator, method))  # type: ignore[no-any-return]
 
 
 class CellClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -53,7 +56,7 @@ class CellClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         codes, rows = self._encode_labels(np.ravel(np.asarray(y))), np.arange(np.shape(X)[0])
         dataset = Dataset(
             recipe.cell.dataset, encoder.transform(X), encoder.n_numeric, codes, recipe.classes,
-            rows, recipe.schema, encoder.units(X), encoder.time(X),
+            rows, recipe.schema, encoder.units(X, codes), encoder.time(X),
         )  # fmt: skip
         with threadpool_limits(1):
             training = Training(dataset, rows[codes >= 0], recipe.preprocess)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from harness.data import catalog
 from harness.data.dataset import Dataset
-from harness.data.downloads import data_home
 from harness.data.folds import Splits, draw_splits
 from harness.data.load import load_dataset
 from harness.engine.plan import DatasetPlan, Plan, PlannedCell
@@ -117,7 +116,7 @@ class Grid:
             return entry
         path = entry.path.expanduser()
         if path.parts[:1] == ("$HARNESS_DATA",):
-            path = Path(data_home(), *path.parts[1:])
+            path = Path(catalog.data_home(), *path.parts[1:])
         return entry.model_copy(update={"path": self.folder / path})
 
     def _blame(self, location: Location, error: HarnessError) -> None:
@@ -155,7 +154,7 @@ class Grid:
 
     @cached_property
     def _aliases(self) -> dict[str, dict[str, set[str]]]:
-        """What `exclude` may call each thing: its own name, or the entry that its grid came from."""
+        """What `exclude` may call each thing: its own name, or that of its whole grid."""
 
         def names(entries: Iterable[Component]) -> dict[str, set[str]]:
             return {v.label: {v.label, e.label} for e in entries for v in e.variants("grid")}

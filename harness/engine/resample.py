@@ -26,7 +26,7 @@ _UNSUITED = {
     "other classes",
     "The specified ratio required": "the classes are already closer to balance than "
     "sampling_strategy asks",
-    "can be a float only when": "a ratio needs two classes; give sampling_strategy a count per class",
+    "can be a float only when": "a sampling_strategy ratio needs two classes; give counts",
 }
 
 

@@ -75,10 +75,10 @@ def show_dataset(dataset: "Dataset") -> None:
         (c["name"], c["kind"] + (f", {c['levels']:,} levels" if c["levels"] else ""), c["missing"])
         for c in features
     ]
-    if len(columns) > 60:  # then only those that need a look
+    if len(columns) > 40:  # then only those that need a look
         plain = sum(row[1:] == ("numeric", 0) for row in columns)
         columns = [row for row in columns if row[1:] != ("numeric", 0)][:_MOST_ROWS]
-        columns += [(f"{plain:,} others", "numeric", 0)] * bool(plain)
+        columns += [(f"{plain:,} columns", "numeric", 0)] * bool(plain)
     columns += [
         (column["name"], f"left out: {column['reason']}", "") for column in schema["dropped"]
     ]
@@ -88,7 +88,18 @@ def show_dataset(dataset: "Dataset") -> None:
     ]
     _print(_table(["Column", "Read as", "Missing"], columns), "")
     _print(_table(["Class", "Rows", "Share", ""], classes), "")
-    _print(*findings(profile(dataset)), *dataset.notices)
+    p = profile(dataset)
+    measures = {
+        "Imbalance ratio": f"{p.imbalance_ratio:,.1f} to 1",
+        "Rare rows by five neighbours": f"{p.safe:.0%} safe, {p.borderline:.0%} borderline, "
+        f"{p.rare:.0%} rare, {p.outlier:.0%} outliers",
+        "Small clusters (disjuncts)": f"{p.small_clusters:,}, with {p.small_cluster_share:.0%} "
+        f"of the {p.examined:,} rare rows examined",
+        "Rare rows per feature": f"{p.rare_per_feature:,.1f}",
+        "Drift, first third to last": f"rare share {p.rare_share_first:.1%} to "
+        f"{p.rare_share_last:.1%}; {len(p.drifting_features):,} features shift",
+    }
+    _print(_table(["Difficulty", ""], measures.items()), "", *findings(p), *dataset.notices)
 
 
 def _table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> Table:

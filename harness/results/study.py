@@ -62,7 +62,7 @@ class Study:
         return any((table["status"] == "failed").any() for table in tables)
 
     def ranking(self, dataset: str) -> pd.DataFrame:
-        """A dataset's complete cells, best first. Later metrics, then the spec's order, break ties."""
+        """A dataset's complete cells, best first. Later metrics, then order, break ties."""
         cells = self.summary[self.summary["dataset"] == dataset].dropna(subset=self.metrics[0])
         ascending = [METRICS[metric].sign < 0 for metric in self.metrics]
         return cells.sort_values(list(self.metrics), ascending=ascending, kind="stable")

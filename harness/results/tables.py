@@ -69,8 +69,8 @@ def _rows(plan: DatasetPlan, store: Store, metrics: list[str]) -> Iterator[dict[
         folds.append({"repeat": repeat, "fold": fold, "counts_before": counts, "n_test": len(test)})
     for cell in plan.cells:
         names = cell.names._asdict()
-        for fold, key in zip(folds, plan.fold_keys, strict=True):
-            yield names | fold | _scored(cell, key, store, metrics)
+        for about, key in zip(folds, plan.fold_keys, strict=True):
+            yield names | about | _scored(cell, key, store, metrics)
 
 
 def _scored(cell: PlannedCell, fold_key: str, store: Store, metrics: list[str]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class _Dumper(yaml.SafeDumper):
 
 for _kind, _pattern in _CORE_SCALARS.items():
     for _side in (_Loader, _Dumper):
-        _side.add_implicit_resolver(_TAG + _kind, re.compile(f"({_pattern})$"), None)  # type: ignore[no-untyped-call]
+        _side.add_implicit_resolver(_TAG + _kind, re.compile(f"({_pattern})$"), None)
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 
 
@@ -70,7 +70,7 @@ def read_document(path: Path) -> Document:
         if root is None:
             raise HarnessError(f'{path}: the spec is empty. It needs "datasets".')
         lines = _number_lines(root, path)
-        return Document(loader.construct_document(root), path, lines, path.parent)  # type: ignore[no-untyped-call]
+        return Document(loader.construct_document(root), path, lines, path.parent)
     except OSError as error:
         raise HarnessError(f"{path}: cannot read the spec: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

@@ -68,9 +68,13 @@ class FocalLightGBM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             weights = weights * np.where(y == 1, self.alpha, 1 - self.alpha)
         objective = partial(focal_derivatives, self.gamma)
         # A custom objective starts from 0 unless given the best constant, and predicts without it.
-        totals = np.bincount(y.astype(int), weights)
+        totals = np.array([weights @ (1 - y), weights @ y])
         start = brentq(lambda z: objective(np.array([0.0, 1.0]), z, totals)[0].sum(), -50, 50)
-        fixed = {"objective": objective, "class_weight": None, "feature_pre_filter": False}
+        fixed: dict[str, Any] = {
+            "objective": objective,
+            "class_weight": None,
+            "feature_pre_filter": False,
+        }
         booster = LGBMRegressor(**self._lightgbm | fixed)
         return start, booster.fit(X, y, sample_weight=weights, init_score=np.full(len(y), start))
 

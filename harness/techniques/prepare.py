@@ -80,4 +80,4 @@ def _fill_values(numbers: Floats, strategy: str) -> Floats:
     if strategy == "median" and not np.isnan(numbers).any():
         return np.median(numbers, axis=0)  # many times quicker than SimpleImputer's masked sort
     imputer = SimpleImputer(strategy=strategy, keep_empty_features=True).fit(numbers)
-    return np.nan_to_num(imputer.statistics_)
+    return np.asarray(np.nan_to_num(imputer.statistics_))

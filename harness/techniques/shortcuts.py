@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from harness.data.dataset import Floats, Ints
 from harness.techniques.neighbours import (
     Neighbourhood,
+    Points,
     Tie,
     blocks,
     distances,
@@ -55,7 +56,7 @@ def _tomek(_: Any, hood: Neighbourhood, targets: Collection[int]) -> Ints | None
     y, counts = hood.y, np.bincount(hood.y)
     # Every link has an end outside the largest class, so the search starts only there.
     starts = []
-    for label in np.delete(np.arange(len(counts)), counts.argmax()):
+    for label in set(range(len(counts))) - {counts.argmax()}:
         rows = np.flatnonzero(y == label)
         if len(rows) > len(y) / 3:  # as after SMOTE: ruling most rows out first is cheaper
             sheltered, doubt = hood.sheltered(label, 1)
@@ -96,7 +97,7 @@ def _condense_each_class(
     sampler: Any,
     hood: Neighbourhood,
     targets: Collection[int],
-    grow: Callable[[Floats, Ints, Ints, Floats], Ints],
+    grow: Callable[[Floats, Ints, Ints, Points], Ints],
 ) -> Ints | None:
     """Starts each class from random seeds, and adds rows that 1-NN gives to the smallest class."""
     X, y, counts = hood.X, hood.y, np.bincount(hood.y)
@@ -114,7 +115,7 @@ def _condense_each_class(
     return np.concatenate(kept)
 
 
-def _add_misjudged_at_once(X: Floats, rows: Ints, seeds: Ints, enemy: Floats) -> Ints:
+def _add_misjudged_at_once(X: Floats, rows: Ints, seeds: Ints, enemy: Points) -> Ints:
     lead = nearest_distances(X[rows], X[seeds])[0] - enemy
     others = ~np.isin(rows, seeds)
     if not others.any() or (abs(lead) <= slack(X[rows], enemy))[others].any():
@@ -122,7 +123,7 @@ def _add_misjudged_at_once(X: Floats, rows: Ints, seeds: Ints, enemy: Floats) ->
     return np.concatenate([seeds, rows[others & (lead > 0)]])
 
 
-def _add_misjudged_one_by_one(X: Floats, rows: Ints, seeds: Ints, enemy: Floats) -> Ints:
+def _add_misjudged_one_by_one(X: Floats, rows: Ints, seeds: Ints, enemy: Points) -> Ints:
     kept = seeds.tolist()
     # The library skips a row whose position in its class equals a kept row's index in X.
     skipped = set(kept)

@@ -1,0 +1,39 @@
+"""How many fits a second one coordinator can feed: python -m benchmarks.coordinator
+
+Runs 100,000 trivial fits for real, and counts only the coordinating process's CPU time.
+"""
+
+import resource
+import tempfile
+import time
+
+import harness
+from benchmarks.process import print_table
+
+SPEC = {
+    "datasets": [
+        {"name": f"d{n}", "synthetic": {"weights": [0.8], "random_state": n}} for n in range(100)
+    ],
+    "resamplers": ["none", "random_under"],
+    "models": [{"use": "dummy", "grid": {"random_state": list(range(100))}}],
+}
+
+if __name__ == "__main__":
+    marks = {"start": time.process_time()}
+
+    def note(done, total):
+        marks["planned" if done == 0 else "stored"] = time.process_time()
+
+    with tempfile.TemporaryDirectory() as folder:
+        fits = len(harness.run(SPEC, out=folder, progress=note).folds)
+    stages = {
+        "Import and plan": marks["planned"] - marks["start"],
+        "Send, receive and store": marks["stored"] - marks["planned"],
+        "Score, report and write": time.process_time() - marks["stored"],
+    }
+    stages["All"] = sum(stages.values())
+    rows = ((name, f"{seconds:.1f}", f"{fits / seconds:,.0f}") for name, seconds in stages.items())
+    print_table(["Stage", "CPU seconds", "Fits a second"], rows)
+    print(
+        f"\n{fits:,} fits; peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
+    )

@@ -1,0 +1,136 @@
+"""The grid by hand: imblearn's Pipeline under GridSearchCV. Nothing here uses the harness.
+
+python rival.py SPEC.json plain|memory|floor OUT.json
+"""
+
+import json
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import pandas as pd
+from imblearn import combine
+from imblearn import over_sampling as over
+from imblearn import under_sampling as under
+from imblearn.pipeline import Pipeline
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+JOBS = 2
+SEED = {"random_state": 0}
+FOLDS = StratifiedKFold(5, shuffle=True, **SEED)
+SCORING = {"pr_auc": "average_precision", "f1": "f1", "recall": "recall"}
+SAMPLERS = {
+    "none": "passthrough",
+    "random_over": over.RandomOverSampler(**SEED),
+    "random_under": under.RandomUnderSampler(**SEED),
+    "smote": over.SMOTE(**SEED),
+    "adasyn": over.ADASYN(**SEED),
+    "borderline_smote": over.BorderlineSMOTE(**SEED),
+    "svm_smote": over.SVMSMOTE(**SEED),
+    **{f"near_miss_{version}": under.NearMiss(version=version) for version in (1, 2, 3)},
+    "tomek_links": under.TomekLinks(),
+    "enn": under.EditedNearestNeighbours(),
+    "one_sided_selection": under.OneSidedSelection(**SEED),
+    "condensed_nn": under.CondensedNearestNeighbour(**SEED),
+    "cluster_centroids": under.ClusterCentroids(**SEED),
+    "smote_tomek": combine.SMOTETomek(**SEED),
+    "smote_enn": combine.SMOTEENN(**SEED),
+}
+
+
+def model(name):
+    if name == "xgboost":
+        from xgboost import XGBClassifier
+
+        return XGBClassifier(n_jobs=1, **SEED)
+    if name == "lightgbm":
+        from lightgbm import LGBMClassifier
+
+        return LGBMClassifier(n_jobs=1, verbose=-1, deterministic=True, force_col_wise=True, **SEED)
+    return {
+        "logistic": LogisticRegression(max_iter=1000),
+        "decision_tree": DecisionTreeClassifier(**SEED),
+        "naive_bayes": GaussianNB(),
+        "knn": KNeighborsClassifier(),
+        "random_forest": RandomForestClassifier(**SEED),
+    }[name]
+
+
+def load(path):
+    X = pd.read_parquet(path)
+    y = X.pop("y").to_numpy()
+    numbers = X.select_dtypes("number").columns
+    if len(numbers) == X.shape[1]:
+        return X.to_numpy(), y, StandardScaler()
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    return X, y, make_column_transformer((StandardScaler(), numbers), remainder=one_hot)
+
+
+def search(spec, memory):
+    """Yields (dataset, resampler, model, metric, fold, score)."""
+    cells = [(sampler, name) for sampler in spec["resamplers"] for name in spec["models"]]
+    grid = [{"sample": [SAMPLERS[sampler]], "model": [model(name)]} for sampler, name in cells]
+    for entry in spec["datasets"]:
+        X, y, prepare = load(entry["path"])
+        steps = [("prepare", prepare), ("sample", "passthrough"), ("model", GaussianNB())]
+        found = GridSearchCV(
+            Pipeline(steps, memory=memory),
+            grid,
+            scoring=SCORING,
+            cv=FOLDS,
+            n_jobs=JOBS,
+            refit=False,
+        ).fit(X, y)
+        for metric in SCORING:
+            for fold in range(5):
+                for cell, score in zip(
+                    cells, found.cv_results_[f"split{fold}_test_{metric}"], strict=True
+                ):
+                    yield entry["name"], *cell, metric, fold, score
+
+
+def fit_seconds(X, y, prepare, train, test, sampler, models):
+    """The time of one resampled fold's fits, each with one prediction."""
+    prepare, rows = clone(prepare), getattr(X, "iloc", X)
+    X_train, y_train = prepare.fit_transform(rows[train]), y[train]
+    X_test = prepare.transform(rows[test])
+    if sampler != "passthrough":
+        X_train, y_train = clone(sampler).fit_resample(X_train, y_train)
+    start = time.perf_counter()
+    for unfitted in models:
+        unfitted.fit(X_train, y_train).predict_proba(X_test)
+    return time.perf_counter() - start
+
+
+def floor(spec):
+    models = [model(name) for name in spec["models"]]
+    calls = (
+        delayed(fit_seconds)(X, y, prepare, *fold, SAMPLERS[sampler], list(map(clone, models)))
+        for X, y, prepare in (load(entry["path"]) for entry in spec["datasets"])
+        for fold in FOLDS.split(X, y)
+        for sampler in spec["resamplers"]
+    )
+    return sum(Parallel(JOBS)(calls)) / JOBS
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    spec, mode = json.loads(Path(sys.argv[1]).read_text()), sys.argv[2]
+    with tempfile.TemporaryDirectory() as cache:
+        result = (
+            floor(spec)
+            if mode == "floor"
+            else list(search(spec, cache if mode == "memory" else None))
+        )
+    Path(sys.argv[3]).write_text(json.dumps(result))
