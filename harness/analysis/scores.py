@@ -65,7 +65,8 @@ class Scores:
         """No threshold changes a metric of scores, so there one stands for all."""
         if METRICS[metric].of_confusion:
             return self.techniques
-        known, kept = np.isfinite(self[metric]).sum(axis=1).tolist(), {}
+        known = np.isfinite(self[metric]).sum(axis=1).tolist()
+        kept: dict[tuple[str, str], Technique] = {}
         for technique in sorted(
             self.techniques, key=lambda t: (-known[self.row[t]], t.threshold != "default")
         ):

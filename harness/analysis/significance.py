@@ -31,7 +31,8 @@ class CorrectedT:
         gap = np.abs(differences.mean(axis=1) - centre)
         with np.errstate(divide="ignore", invalid="ignore"):
             t = gap / self._error(differences)
-        return np.nan_to_num(2 * special.stdtr(differences.shape[1] - 1, -t), nan=1)
+        tails: Floats = special.stdtr(differences.shape[1] - 1, -t)
+        return np.nan_to_num(2 * tails, nan=1)
 
     def interval(self, differences: Floats) -> Floats:
         """Rows of (mean, low, high)."""

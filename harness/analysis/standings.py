@@ -35,12 +35,15 @@ def standings(scores: Scores) -> Standings:
     if scores.is_single:
         ranking = scores.study.ranking(scores.datasets[0])
         if not METRICS[metric].of_confusion:
+            # One threshold stands for all, and the winner keeps its own.
+            kept = {*scores.contenders(metric), *techniques_in(ranking.head(1))}
+            ranking = ranking.loc[[technique in kept for technique in techniques_in(ranking)]]
             ranking = ranking.drop_duplicates(["resampler", "model"])
         table = ranking[TECHNIQUE].assign(mean=ranking[metric])
         covered, datasets, overall = np.full(scores.width, True), scores.datasets, None
     else:
         table, covered, overall = _by_mean_rank(scores, metric)
-        datasets = [name for name, kept in zip(scores.datasets, covered, strict=True) if kept]
+        datasets = [name for name, is_in in zip(scores.datasets, covered, strict=True) if is_in]
 
     rows, count = np.array([scores.row[t] for t in techniques_in(table)], int), len(table)
     pairs = [(0, other) for other in range(1, count)]

@@ -16,6 +16,7 @@ from harness.analysis.words import counted, number, printable, some
 from harness.metrics import METRICS
 from harness.results.study import Study
 
+_FEW_FOLDS = 10
 _INFLATED = 1.25  # times the positive class's share
 
 
@@ -102,14 +103,17 @@ class Verdict:
         if too_few := self._too_few(len(self.standings.datasets), comb(len(self.ranks), 2)):
             return too_few
         if overall is not None and overall >= ALPHA:
-            return f"All: no difference in rank is shown (Friedman p = {overall:.2f})."
+            return f"No difference in rank is shown (Friedman p = {overall:.2f}), so all are tied."
         tied = techniques_in(others[others["tied"]])
         if not tied:
-            return "None: every other is shown to be worse."
-        text = f"Not shown to be worse ({len(tied):,} of {len(others):,}): {some(tied, 2)}."
+            return "The best stands alone: every other is shown to be worse."
+        if len(tied) == len(others):
+            text = "No other is shown to be worse, so all are tied."
+        else:
+            text = f"Not shown to be worse: {some(tied, 2)}. The rest are behind."
         plain = [t for t in self.standings.techniques[:1] + tied if t[0] == self.scores.baseline]
         if plain and plain[0] != self.best:
-            text += f" Of these, {plain[0]} needs no resampling."
+            text += f" The best of them without resampling is {plain[0]}."
         return text
 
     def _resampling(self) -> str:
@@ -123,8 +127,17 @@ class Verdict:
             record = f"{wins:,} wins, {ties:,} ties and {losses:,} losses"
             return f"{too_few} In {title} against {self.scores.baseline}: {record}."
         calls, tally = set(family["call"]), self._tally(self.metric)
+        if not calls & {"better", "undecided"}:
+            return f"It does not help. {tally}"
         if "better" not in calls:
-            return f"{'No gain is shown' if 'undecided' in calls else 'It does not help'}. {tally}"
+            ends = dict.fromkeys(
+                number(d, signed=True) for d in family["difference"].agg(["min", "max"])
+            )
+            is_coarse = self.scores.is_single and self.scores.width < _FEW_FOLDS
+            advice = (
+                f" With only {counted(self.scores.width, 'fold')} the tests are weak." * is_coarse
+            )
+            return f"No gain is shown. {tally} Observed: {' to '.join(ends)}.{advice}"
         name, row = self._largest(family, "better")
         gain = f"{name}, {number(row['difference'], signed=True)}"
         bounds = " to ".join(number(row[end], signed=True) for end in ("low", "high"))
@@ -152,7 +165,7 @@ class Verdict:
             )
             datasets = self.scores.study.manifest["datasets"].values()
             if tuned.empty and any(len(about["classes"]) == 2 for about in datasets):
-                sentences.append("The threshold {tune: f1} would test that.")
+                sentences.append("Add the threshold {tune: f1} to test that.")
         return " ".join(sentences)
 
     def _calibration(self) -> str:
@@ -186,8 +199,10 @@ class Verdict:
             left = [t for t in scores.contenders(self.metric) if t not in kept]
         if left:
             where = "" if scores.is_single else " on some datasets"
+            placed = {technique.resampler for technique in ranked}
+            names = dict.fromkeys(t if t.resampler in placed else t.resampler for t in left)
             title = METRICS[self.metric].title
-            sentences.append(f"Incomplete or without {title}{where}: {some(left, 3)}.")
+            sentences.append(f"Incomplete or without {title}{where}: {some([*names], 4)}.")
         if ranked and (out := [d for d in scores.datasets if d not in self.standings.datasets]):
             sentences.append(f"Datasets that too few techniques completed: {some(out, 3)}.")
         return " ".join(sentences)

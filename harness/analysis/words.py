@@ -17,9 +17,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def some(names: Sequence[object], most: int) -> str:
-    listed = [str(name) for name in names[:most]]
-    if len(names) > most:
-        listed.append(f"{len(names) - most:,} more")
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    listed = [str(name) for name in names]
     return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 
 

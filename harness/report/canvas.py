@@ -89,7 +89,7 @@ def panel(figure: Figure, left: float, bottom: float, width: float, height: floa
 
 def label(axes: Axes, x: str, y: str = "") -> None:
     """Names the axes, at a fixed distance."""
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = (pixels / axes.figure.dpi for pixels in axes.bbox.size)
     axes.set(xlabel=x, ylabel=y)
     axes.xaxis.set_label_coords(0.5, -0.27 / height)
     axes.yaxis.set_label_coords(-0.45 / width, 0.5)
@@ -133,7 +133,8 @@ def room_for(names: Iterable[str]) -> float:
 
 
 def _columns(names: Iterable[str]) -> int:
-    return max(int(WIDTH / (0.5 + room_for(shortened(names)))), 1)
+    rooms = [0.5 + room_for([name]) for name in shortened(names)]
+    return len(rooms) if sum(rooms) < WIDTH else max(int(WIDTH / max(rooms)), 1)
 
 
 @contextmanager

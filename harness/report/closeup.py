@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from harness.results.tables import pooled
 from harness.spec.model import Cell
 
 _LEADERS = 3
-_MOST_PICTURES = 15
+MOST_SAMPLES = 24
 _MOST_CLASSES = 12  # in a confusion matrix or a table of counts
 
 
@@ -50,14 +51,16 @@ class Closeup:
 
     @cached_property
     def leaders(self) -> list[Technique]:
-        """The best few pipelines, and the best one's model without resampling."""
+        """The best few pipelines, the best one's model without resampling, and a resampled one."""
         firsts: dict[tuple[str, str], Technique] = {}
         for technique in self._ranked:
             firsts.setdefault(technique[:2], technique)
         leaders = list(firsts.values())[:_LEADERS]
-        controls = [t for t in self._ranked if t[:2] == (self.view.scores.baseline, leaders[0][1])]
+        baseline = self.view.scores.baseline
+        controls = [t for t in self._ranked if t[:2] == (baseline, leaders[0].model)]
         control = sorted(controls, key=lambda t: t.threshold != "default")[:1]
-        return list(dict.fromkeys([*leaders, *control]))
+        resampled = [t for t in self._ranked if t.resampler != baseline][:1]
+        return list(dict.fromkeys([*leaders, *control, *resampled]))
 
     @cached_property
     def predictions(self) -> dict[str, list[Prediction]]:
@@ -75,10 +78,10 @@ class Closeup:
     def samples(self) -> dict[str, Any]:
         """Rows of (x, y, class) before resampling, and after each resampler that changes them."""
         samples: dict[str, Any] = {}
+        if self.leaders and not self.predictions:
+            return samples
         fits = self._first_fold.drop_duplicates(["resampler", "model"])
-        for resampler, cells in fits.groupby("resampler", sort=False):
-            if len(samples) > _MOST_PICTURES:
-                break
+        for resampler, cells in islice(fits.groupby("resampler", sort=False), MOST_SAMPLES):
             kept = next(
                 (p for p in map(self._pictures, techniques_in(cells)) if "after" in p), None
             )
@@ -126,10 +129,10 @@ class Closeup:
         first = self._first_fold.drop_duplicates("resampler")
         stages = [("the whole dataset", self.about["counts"])]
         stages.append(("the first training fold", json.loads(self._folds["counts_before"].iloc[0])))
-        for fit in first[first["resampler"] != self.view.scores.baseline].itertuples():
+        for fit in first[first["resampler"] != self.view.scores.baseline][:MOST_ROWS].itertuples():
             stages.append((f"after {fit.resampler}", json.loads(fit.counts_after)))
         shown = sorted(np.argsort(self.about["counts"], kind="stable")[:_MOST_CLASSES].tolist())
-        rows = ([name, *(counts[at] for at in shown)] for name, counts in stages[:MOST_ROWS])
+        rows = ([name, *(counts[at] for at in shown)] for name, counts in stages)
         note = f"The {len(shown)} rarest classes." if len(shown) < len(self.classes) else ""
         return Table.of(
             "Class counts", ["Rows in", *(self.classes[at] for at in shown)], rows, note

@@ -1,8 +1,9 @@
 """The figures of one dataset: curves, what the resamplers did, and decision boundaries."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,17 @@ from matplotlib.patches import Rectangle
 from harness.metrics import METRICS, Floats, Ints, confusions_at, hits_and_false_alarms
 from harness.report import canvas
 from harness.report.canvas import BLUE, GREY, ORANGE, PALETTE, WIDTH, Chart
-from harness.report.closeup import Closeup
+from harness.report.closeup import MOST_SAMPLES, Closeup
 
 _DASHES = ("-", "--", "-.", ":")
-_COLUMNS, _PANEL_HEIGHT, _TITLE_HEIGHT = 4, 1.75, 0.3
+_MOST_COLUMNS, _TITLE_HEIGHT = 5, 0.3
 _FEWEST_IN_BIN = 5
 
 
 def dataset_charts(closeup: Closeup) -> dict[str, Chart]:
     # The position keeps apart names that differ only in what a file's name cannot hold.
     position = closeup.view.scores.datasets.index(closeup.dataset) + 1
-    stem = f"{position}-{re.sub(r'[^A-Za-z0-9_]+', '-', closeup.dataset)[:60]}".strip("-")
+    stem = "-".join([str(position), *re.findall(r"\w+", closeup.dataset[:60], re.ASCII)])
     found = {}
     if any(folds[0].scores is not None for folds in closeup.predictions.values()):
         caption = "Out-of-fold scores of the first repeat, pooled; the tables average over folds."
@@ -32,12 +33,17 @@ def dataset_charts(closeup: Closeup) -> dict[str, Chart]:
             caption += f' The rarest class, "{closeup.classes[closeup.rare]}", against the rest.'
         if any(folds[0].probabilities is None for folds in closeup.predictions.values()):
             caption += " A model without probabilities has no threshold or calibration curve."
-        found["curves"] = "The leaders and the baseline", caption, _curves
+        found["curves"] = "Curves of the leaders", caption, _curves
     if closeup.samples:
         caption = (
             "A sample of the first training fold, on its two principal axes if it has more than "
-            "two columns. A resampler that changed none of these rows is left out."
+            "two columns. Resamplers that changed none of these rows are left out."
         )
+        if (
+            len({technique.resampler for technique in closeup.view.scores.techniques})
+            > MOST_SAMPLES
+        ):
+            caption += f" So are those after the first {MOST_SAMPLES}."
         found["resampling"] = "What the resamplers did", caption, _resampling
     if closeup.boundaries:
         caption = (
@@ -146,27 +152,30 @@ def _class_colours(closeup: Closeup) -> dict[int, str]:
 
 
 def _sheet(
-    closeup: Closeup, titles: Iterable[str], colours: dict[int, str]
+    closeup: Closeup, titles: Collection[str], colours: dict[int, str]
 ) -> tuple[Figure, Axes, list[Floats]]:
     """Many framed panels on one Axes that counts in inches, and each one's two corners."""
-    names, greys = canvas.shortened(titles, 32), list(colours.values()).count(GREY)
+    rows = ceil(len(titles) / _MOST_COLUMNS)
+    columns, greys = max(ceil(len(titles) / rows), 3), list(colours.values()).count(GREY)
     styles = {
         "other classes" if colour == GREY and greys > 1 else closeup.classes[at]:
         {"color": colour, "marker": "o", "ms": 4, "ls": ""}
         for at, colour in colours.items()
     }  # fmt: skip
-    across, down = WIDTH / _COLUMNS, _PANEL_HEIGHT + _TITLE_HEIGHT
-    height = down * -(-len(names) // _COLUMNS) + 0.05
+    across = WIDTH / columns
+    size = across - 0.12, 0.72 * across
+    down = size[1] + _TITLE_HEIGHT
+    height = down * rows + 0.05
     figure = Figure((WIDTH, height + canvas.legend_height(styles)))
     canvas.legend(figure, styles)
     axes = canvas.panel(figure, 0, 0, WIDTH, height)
     axes.set(xlim=(0, WIDTH), ylim=(0, height), xticks=[], yticks=[])
     axes.set_axis_off()
-    boxes, size = [], (across - 0.12, _PANEL_HEIGHT)
-    for at, name in enumerate(names):
-        x, y = across * (at % _COLUMNS) + 0.06, height - down * (at // _COLUMNS + 1)
+    boxes = []
+    for at, name in enumerate(canvas.shortened(titles, int(across / canvas.CHARACTER))):
+        x, y = across * (at % columns) + 0.06, height - down * (at // columns + 1)
         axes.add_artist(Rectangle((x, y), *size, fill=False, color=GREY, lw=0.5))
-        axes.text(x, y + _PANEL_HEIGHT + 0.07, name)
+        axes.text(x, y + size[1] + 0.07, name)
         boxes.append(np.array([(x, y), (x + size[0], y + size[1])]))
     return figure, axes, boxes
 

@@ -56,18 +56,17 @@ def differences(verdict: Verdict) -> Table | None:
 
 def breakdown(verdict: Verdict) -> Table | None:
     """Where each technique's gain comes from."""
-    columns = {}
+    compared = max(verdict.family("f1"), best_first(verdict), key=len)
+    if compared.empty:
+        return None
+    techniques, columns = techniques_in(compared.head(MOST_ROWS)), {}
     for metric in ASPECTS:
         for against, suffix in (("none", ""), ("tuned", " vs tuned")):
             if len(family := verdict.family(metric, against)):
-                columns[METRICS[metric].title + suffix] = metric, by_technique(family, metric)
-    techniques = techniques_in(verdict.family("f1")) or techniques_in(best_first(verdict))
-    if not techniques:
-        return None
-    rows: list[Row] = []
-    for technique in techniques[:MOST_ROWS]:
-        found = [rows.get(key_of(technique, metric)) for metric, rows in columns.values()]
-        rows.append([str(technique), *map(_called, found)])
+                columns[METRICS[metric].title + suffix] = map(
+                    _called, looked_up(family, techniques)
+                )
+    rows = zip(map(str, techniques), *columns.values(), strict=True)
     note = (
         f"Differences from {verdict.scores.baseline} with the same model; undecided unless a call "
         "follows. PR-AUC measures ranking, F1 and recall the threshold too, and Brier (lower is "
@@ -76,7 +75,7 @@ def breakdown(verdict: Verdict) -> Table | None:
     if any(title.endswith("tuned") for title in columns):
         note += " Vs tuned: against no resampling with a tuned threshold."
     title, header = "Ranking, threshold or calibration", ["Resampler / model", *columns]
-    return Table.of(title, header, rows, note, total=len(techniques))
+    return Table.of(title, header, rows, note, total=len(compared))
 
 
 def heat_maps(verdict: Verdict) -> list[Table]:
@@ -112,14 +111,12 @@ def heat_maps(verdict: Verdict) -> list[Table]:
     return tables
 
 
-def key_of(technique: Technique, metric: str) -> tuple[str, ...]:
-    """The names that matter to a metric."""
-    return technique if METRICS[metric].of_confusion else technique[:2]
-
-
-def by_technique(family: pd.DataFrame, metric: str) -> dict[tuple[str, ...], Any]:
-    keys = (key_of(technique, metric) for technique in techniques_in(family))
-    return dict(zip(keys, family.itertuples(), strict=True))
+def looked_up(family: pd.DataFrame, techniques: list[Technique]) -> list[Any]:
+    """Each technique's row, or None. A metric of scores has one row for all thresholds."""
+    size = 3 if METRICS[family["metric"].iloc[0]].of_confusion else 2
+    near = family[family["resampler"].isin({t.resampler for t in techniques})]
+    rows = {(row.resampler, row.model, row.threshold)[:size]: row for row in near.itertuples()}
+    return [rows.get(technique[:size]) for technique in techniques]
 
 
 def _signed(value: float, suffix: str = "") -> Entry:

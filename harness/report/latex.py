@@ -3,29 +3,45 @@
 import re
 import unicodedata
 from functools import cache
+from string import ascii_letters
 
 from harness.report.methods import methods
 from harness.report.table import Entry, Table
 from harness.report.view import View
 
-_PREAMBLE = r"""\documentclass{article}
+_PREAMBLE = r"""% Run pdflatex twice, so that long tables line up.
+\documentclass{article}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \usepackage[T1]{fontenc}
 \usepackage[margin=2cm]{geometry}
-% To paste any part into a paper, load these two:
+% To paste any part into a paper, load these three:
+\usepackage{array}
 \usepackage{booktabs}
 \usepackage{longtable}
 \begin{document}
 \sloppy"""
-_LINE, _WIDEST = 100, 34  # characters in a table's row, and in a column before it wraps
+_LINE, _WIDEST = 112, 34  # characters in a table's row, and in a column before it wraps
+_WRAPPING = rf">{{\raggedright\arraybackslash}}p{{{_WIDEST // 2}em}}"
 _FLOATING_ROWS = 40  # a longer table breaks across pages
 _FLOATS_AT_ONCE = 12  # LaTeX can hold only so many back
 
 _SYMBOLS = {
     **{c: rf"\{c}" for c in "&%$#_{}"},
     **{c: f"{{{c}}}" for c in "[]*"},  # after \\ or \item they would be arguments
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"{\`{}}", '"': "''"},
-    **{"–": "--", "—": "---", "−": "$-$", "×": r"$\times$", "±": r"$\pm$", "€": r"\texteuro{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"{\`{}}",
+    '"': "''",
+    "–": "--",
+    "—": "---",
+    "−": "$-$",
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "€": r"\texteuro{}",
     **{c: rf"{{\{name}}}" for c, name in zip("ßøØłŁ", ["ss", "o", "O", "l", "L"], strict=True)},
     **{c: rf"{{\{name}}}" for c, name in zip("æÆœŒ", ["ae", "AE", "oe", "OE"], strict=True)},
 }
@@ -47,24 +63,30 @@ def document(view: View, tables: list[Table]) -> str:
     lines += [r"\paragraph{Methods.}", escape(methods(view)), ""]
     if view.credits:
         lines += [r"\paragraph{Data.}", escape("; ".join(view.credits)) + ".", ""]
-    parts = [part for table in tables for part in table.split(_LINE, _WIDEST)]
+    parts = [part for table in tables for part in table.split(_LINE, _WIDEST, _width)]
     for at, part in enumerate(parts, start=1):
         lines += [*_table(part), r"\clearpage" if at % _FLOATS_AT_ONCE == 0 else ""]
     return "\n".join([*lines, r"\end{document}", ""])
 
 
 def escape(text: str) -> str:
-    hyphens_apart = re.split(r"(?<=-)(?=-)", unicodedata.normalize("NFC", text))
-    return "{}".join("".join(map(_character, piece)) for piece in hyphens_apart)
+    """A long name gets places to break, and hyphens do not merge into dashes."""
+    pieces = re.split(r"(\S{28})(?=\S)", unicodedata.normalize("NFC", text))
+    pieces = [part for piece in pieces for part in re.split(r"(?<=-)(?=-)", piece) if part]
+    return r"\allowbreak{}".join("".join(map(_character, piece)) for piece in pieces)
+
+
+def _width(text: str) -> int:
+    return len(text) + 8 * escape(text).count("{[}U+")
 
 
 @cache
 def _character(character: str) -> str:
     if character in _SYMBOLS or character.isascii():
         return _SYMBOLS.get(character, character)
-    base, *marks = unicodedata.normalize("NFD", character)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return rf"\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0] in ascii_letters and parts[1:] in _ACCENTS:
+        return rf"\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     if ord(character) in _GREEK_LETTERS and (
         greek := _GREEK.fullmatch(unicodedata.name(character))
     ):
@@ -73,14 +95,12 @@ def _character(character: str) -> str:
 
 
 def _table(table: Table) -> list[str]:
-    wraps = [width > _WIDEST for width in table.widths]
     columns = "".join(
-        f"p{{{_WIDEST / 2:g}em}}" if wrap else "r" if numeric else "l"
-        for wrap, numeric in zip(wraps, table.numeric, strict=True)
+        _WRAPPING if width > _WIDEST else "r" if numeric else "l"
+        for width, numeric in zip(table.widths(_width), table.numeric, strict=True)
     )
     header, *rows = (
-        " & ".join(map(_entry, row, wraps)) + r" \\"
-        for row in ([*map(Entry, table.header)], *table.rows)
+        " & ".join(map(_entry, row)) + r" \\" for row in ([*map(Entry, table.header)], *table.rows)
     )
     caption = rf"\caption{{{escape(f'{table.title}. {table.note}'.strip())}}}"
     head = [r"\toprule", header, r"\midrule"]
@@ -98,10 +118,5 @@ def _table(table: Table) -> list[str]:
     ]
 
 
-def _entry(entry: Entry, wraps: bool) -> str:
-    if wraps:  # a long name may have no space to break at
-        pieces = re.findall(r"\S{1,12}|\s+", entry.text)
-        text = r"\raggedright\let\\\tabularnewline " + r"\allowbreak{}".join(map(escape, pieces))
-    else:
-        text = escape(entry.text)
-    return rf"\textbf{{{text}}}" if entry.tone == "best" else text
+def _entry(entry: Entry) -> str:
+    return rf"\textbf{{{escape(entry.text)}}}" if entry.tone == "best" else escape(entry.text)

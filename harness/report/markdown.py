@@ -8,7 +8,7 @@ from harness.report.view import View
 
 # An underscore inside a word is never emphasis, so names such as random_under stay readable.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
-_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?=\s)")
+_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?=[\s-]|$)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 

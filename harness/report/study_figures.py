@@ -36,9 +36,9 @@ def study_charts(view: View) -> dict[str, Chart]:
         charts.append(Chart("ranks", "Rank diagram", caption, partial(_ranks, view)))
     if count := len(view.verdict.family(view.metric)):
         caption = (
-            f"Each technique less {view.scores.baseline} with the same model, with a 95% interval. "
-            f"The band is ±{view.scores.margin:g}. Calls allow for the number of comparisons, so "
-            "an interval can miss zero and stay undecided."
+            f"Each technique minus {view.scores.baseline} with the same model, with a 95% "
+            f"interval. The band is ±{view.scores.margin:g}. Calls allow for the number of "
+            "comparisons, so an interval can miss zero and stay undecided."
         )
         caption += f" The best {_MOST_DIFFERENCES} of {count:,}." * (count > _MOST_DIFFERENCES)
         charts.append(Chart("differences", "Differences", caption, partial(_differences, view)))
@@ -62,6 +62,7 @@ def _ranks(view: View) -> Figure:
     canvas.label(axes, "Mean rank (1 is best)")
     axes.plot(ranks, range(len(top)), "o", color=BLUE, ms=5)
     axes.margins(x=0.08)
+    axes.locator_params("x", nbins=8)
     gap = np.ptp(axes.get_xlim()) / 70
     for at, rank in enumerate(ranks):
         axes.text(rank + gap, at, f"{rank:.2f}", va="center", size=8)
@@ -93,8 +94,7 @@ def _differences(view: View) -> Figure:
         axes.set_title(METRICS[metric].title + " (lower is better)" * (METRICS[metric].sign < 0))
         axes.axvspan(-margin, margin, color=canvas.FAINT, lw=0)
         axes.axvline(0, color=GREY, lw=0.8)
-        known = gains.by_technique(verdict.family(metric), metric)
-        rows = [known.get(gains.key_of(technique, metric)) for technique in techniques]
+        rows = gains.looked_up(verdict.family(metric), techniques)
         for call, style in _CALLS.items():
             called = [
                 (at, r.difference, r.low, r.high)
@@ -130,17 +130,18 @@ def _time(view: View) -> Figure:
     figure = Figure((WIDTH, 3.2 + canvas.legend_height(styles)))
     canvas.legend(figure, styles)
     axes = canvas.panel(figure, 0.75, 0.55, WIDTH - 0.95, 2.55)
+    axes.set(xscale="log", xlim=(seconds.min() / 1.6, seconds.max() * 1.6))
     for technique, x, y in zip(techniques, seconds, means, strict=True):
         style = resamplers.get(technique.resampler, {"color": GREY})
         axes.plot(x, y, marker=shapes[technique.model], ms=6, **style)
     order = np.argsort(seconds, kind="stable")
     best_so_far = metric.sign * np.maximum.accumulate(metric.sign * means[order])
     axes.step(seconds[order], best_so_far, where="post", color=GREY, lw=0.8, zorder=1)
-    axes.set(xscale="log", xlim=(seconds.min() / 1.6, seconds.max() * 1.6))
     is_narrow = seconds.max() < 300 * seconds.min()
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,)))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     canvas.label(axes, "Seconds per fold to resample, fit and predict")
+    axes.locator_params("y", nbins=6)
     axes.set_ylabel(f"Mean {metric.title}")
     return figure

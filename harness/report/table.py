@@ -1,6 +1,6 @@
 """A table of finished text, which each format only has to lay out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import isnan
 from typing import NamedTuple
@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     heat: float | None = None  # from -1 for the worst to 1 for the best
 
 
+Measure = Callable[[str], int]  # how many characters wide a format sets a text
 Row = Sequence[Entry | str | int | float]
 
 
@@ -44,10 +45,9 @@ class Table:
         header = [printable(name) for name in header]
         return cls(printable(title), header, entries, printable(note.strip()), keys)
 
-    @property
-    def widths(self) -> list[int]:
+    def widths(self, measure: Measure) -> list[int]:
         return [
-            max([len(name), *(len(row[at].text) for row in self.rows)])
+            max([measure(name), *(measure(row[at].text) for row in self.rows)])
             for at, name in enumerate(self.header)
         ]
 
@@ -56,9 +56,9 @@ class Table:
         columns = range(len(self.header))
         return [any(row[at].value is not None for row in self.rows) for at in columns]
 
-    def split(self, width: int, widest: int) -> list["Table"]:
+    def split(self, width: int, widest: int, measure: Measure) -> list["Table"]:
         """Tables of at most `width` characters, if text wraps at `widest`. Each has the keys."""
-        widths = [min(each, widest) + 2 for each in self.widths]
+        widths = [min(each, widest) + 2 for each in self.widths(measure)]
         keys = list(range(self.keys))
         parts = [keys.copy()]
         for at in range(self.keys, len(widths)):

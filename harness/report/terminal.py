@@ -1,6 +1,7 @@
 """The verdict and the ranking, for a terminal."""
 
 from rich import table as rich
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -16,7 +17,7 @@ def show(study: Study, console: Console) -> None:
     view = View(study)
     console.print(Text(view.subject, "bold"), "", sep="\n")
     ranking = view.ranking(_MOST_ROWS)
-    for part in ranking.split(console.width, _WIDEST) if ranking.rows else ():
+    for part in ranking.split(console.width, _WIDEST, cell_len) if ranking.rows else ():
         console.print(_laid_out(part, console.width))
         console.print(Text(part.note + "\n" * bool(part.note), "dim"))
 
@@ -33,7 +34,8 @@ def _laid_out(table: Table, width: int) -> rich.Table:
         rich.Column(Text(name), justify="right" if numeric else "left", overflow="fold")
         for name, numeric in zip(table.header, table.numeric, strict=True)
     ]
-    others = sum(table.widths) - table.widths[table.keys - 1] + 2 * (len(columns) - 1)
+    widths = table.widths(cell_len)
+    others = sum(widths) - widths[table.keys - 1] + 2 * (len(columns) - 1)
     columns[table.keys - 1].max_width = max(width - others, 10)
     laid_out = rich.Table(*columns, box=None, pad_edge=False)
     for row in table.rows:

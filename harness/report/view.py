@@ -131,7 +131,8 @@ class View:
             spread, first, *others = values[at]
             call = standing[technique[:size]]
             call = Entry("tied") if at and call.tone else call
-            rows.append([at + 1, str(technique), first, spread, *others, call])
+            deviation = Entry(f"{spread:.3f}", spread)
+            rows.append([at + 1, str(technique), first, deviation, *others, call])
         header = ["#", "Resampler / model", self._titles[0], "SD", *self._titles[1:], "To best"]
         note = "Means and SD over folds. Tied: not shown to be worse, which is not to say equal."
         return Table.of("Ranking", header, rows, note, keys=2, total=len(ranking))
@@ -147,7 +148,7 @@ class View:
             rows.append([at + 1, str(technique), Entry(f"{rank:.2f}", rank), *means, call])
         note = "Means over datasets. Tied: not shown to be worse, which is not to say equal."
         if standings.friedman_p is not None:
-            note += f" Friedman p: {p_value(standings.friedman_p).text}."
+            note += f" Friedman p = {p_value(standings.friedman_p).text}.".replace("= <", "< ")
         header = ["#", "Resampler / model", "Mean rank", *self._titles, "To best"]
         return Table.of("Ranking", header, rows, note, keys=2, total=len(standings.table))
 
