@@ -34,6 +34,5 @@ if __name__ == "__main__":
     stages["All"] = sum(stages.values())
     rows = ((name, f"{seconds:.1f}", f"{fits / seconds:,.0f}") for name, seconds in stages.items())
     print_table(["Stage", "CPU seconds", "Fits a second"], rows)
-    print(
-        f"\n{fits:,} fits; peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
-    )
+    kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(f"\n{fits:,} fits; peak memory {kilobytes / 1e6:.2f} GB")

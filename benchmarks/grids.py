@@ -11,8 +11,8 @@ import harness
 from benchmarks import tables
 from benchmarks.process import HARNESS, measure, print_table
 
-KEEL = """ecoli1 ecoli2 ecoli3 ecoli4 glass0 glass1 glass2 glass6 haberman new_thyroid1 pima vehicle0
-    vehicle2 vowel0 wisconsin yeast1 yeast3 yeast4 yeast5 yeast6"""
+KEEL = """ecoli1 ecoli2 ecoli3 ecoli4 glass0 glass1 glass2 glass6 haberman new_thyroid1 pima
+    vehicle0 vehicle2 vowel0 wisconsin yeast1 yeast3 yeast4 yeast5 yeast6"""
 BOOSTED = "logistic xgboost lightgbm"
 WORKLOADS = {
     "study": (

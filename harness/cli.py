@@ -1,6 +1,7 @@
 """Arguments and exit codes, and the one place where errors become messages."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import harness
+from harness.analysis.words import printable
 from harness.errors import HarnessError
 
 if TYPE_CHECKING:
@@ -222,6 +224,9 @@ def schema() -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # idle threads would spin on the workers' cores
     gc.set_threshold(200_000)  # by default, a fifth of the time to import goes on collecting
     try:
         code = commands.main(prog_name="harness", standalone_mode=False)
@@ -264,7 +269,7 @@ def _conclude(results: "Results") -> int:
 
 def _say(text: str, err: bool = True) -> None:
     """Prints text that may hold users' names, less anything that would steer the terminal."""
-    click.echo("".join(c if c.isprintable() or c == "\n" else "?" for c in text), err=err)
+    click.echo("\n".join(map(printable, text.split("\n"))), err=err)
 
 
 def _write(path: Path, text: str) -> None:

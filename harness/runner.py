@@ -1,13 +1,17 @@
 """One run from end to end: plan, fit what is missing, score, report and publish."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import cache
+from importlib import import_module
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from harness.analysis.difficulty import profile
 from harness.engine import schedule
 from harness.engine.grid import Grid
 from harness.engine.plan import Plan
@@ -35,21 +39,23 @@ class Execution:
 
 
 def run(grid: Grid, out: Path, execution: Execution, *, fresh: bool = False) -> Study:
+    @cache
+    def profiles() -> dict[str, Any]:
+        """The part of the report that needs no score, done while the workers fit."""
+        import_module("harness.report.dataset_figures")
+        return {dataset.name: asdict(profile(dataset)) for dataset in grid.datasets}
+
     with grid.imports():
         plan = grid.plan()
         with files.claim(out), _writable_store(out, fresh) as store:
-            fitted = fit(plan, store, execution, () if fresh else store.finished())
+            stored = set() if fresh else store.finished()
+            fitted = fit(plan, store, execution, stored, meanwhile=profiles)
             if not fitted and (study := unchanged(grid, out, plan)):
                 return study
-            study = _scored(grid, plan, out, store)
+            study = _scored(grid, plan, out, store, profiles())
             if plan.spec.cv.holdout:
-                winners = [Cell(*row) for name in study.manifest["datasets"]
-                           for row in study.ranking(name)[NAMES].head(1).to_numpy()]  # fmt: skip
-                stored = () if fresh else store.finished()
-                study = replace(
-                    study,
-                    holdout=on_holdout(plan, winners, study.metrics, store, execution, stored),
-                )
+                holdout = on_holdout(plan, study.winners(), study.metrics, store, execution, stored)
+                study = replace(study, holdout=holdout)
             _publish(grid, plan, study)
     return study
 
@@ -84,34 +90,34 @@ def census(grid: Grid, out: Path, fresh: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*NAMES, "fits", "stored"])
 
 
-def fit(plan: Plan, store: Store, execution: Execution, stored: Collection[str] = ()) -> int:
+def fit(
+    plan: Plan,
+    store: Store,
+    execution: Execution,
+    stored: Collection[str] = (),
+    meanwhile: Callable[[], object] = lambda: None,
+) -> int:
     """Fits whatever is not `stored`, and says how much that was."""
-    with ExitStack() as stack:
-        datasets = {planned.dataset.name: planned.dataset for planned in plan.datasets}
-        tasks = plan.tasks(stored, execution.jobs)
-        if tasks and execution.scheduler is not None:
-            cluster = _cluster()
-            client = stack.enter_context(cluster.connect(execution.scheduler))
+    datasets = {planned.dataset.name: planned.dataset for planned in plan.datasets}
+    tasks = plan.tasks(stored, execution.jobs)
+    total, done = sum(len(task.jobs) for task in tasks), count(1)
+    progress = execution.progress or (lambda _done, _total: None)
+
+    def deliver(outcome: Outcome) -> None:
+        store.put(outcome)
+        progress(next(done), total)
+
+    if tasks and execution.scheduler is None:
+        needs = {planned.dataset.name: planned.bytes_per_worker for planned in plan.datasets}
+        jobs = schedule.workers_that_fit(needs, min(execution.jobs, len(tasks)))
+        progress(0, total)
+        schedule.run_locally(tasks, datasets, deliver, jobs, execution.timeout, meanwhile)
+    elif tasks:
+        cluster = _cluster()
+        with cluster.connect(execution.scheduler) as client:
             tasks = plan.tasks(stored, cluster.capacity(client))
-        total, done = sum(len(task.jobs) for task in tasks), 0
-        progress = execution.progress or (lambda _done, _total: None)
-
-        def deliver(outcome: Outcome) -> None:
-            nonlocal done
-            store.put(outcome)
-            done += 1
-            progress(done, total)
-
-        if not tasks:
-            return 0
-        if execution.scheduler is not None:
             progress(0, total)
             cluster.run_on_cluster(tasks, datasets, deliver, client, execution.timeout)
-        else:
-            needs = {planned.dataset.name: planned.bytes_per_worker for planned in plan.datasets}
-            jobs = schedule.workers_that_fit(needs, min(execution.jobs, len(tasks)))
-            progress(0, total)
-            schedule.run_locally(tasks, datasets, deliver, jobs, execution.timeout)
     return total
 
 
@@ -131,16 +137,14 @@ def on_holdout(
     return score_folds(final.datasets, store, metrics)
 
 
-def _scored(grid: Grid, plan: Plan, out: Path, store: Store) -> Study:
-    from harness.analysis.difficulty import profile
-
+def _scored(grid: Grid, plan: Plan, out: Path, store: Store, profiles: dict[str, Any]) -> Study:
     folds = score_folds(plan.datasets, store, plan.spec.metrics)
     manifest = describe_run(plan, folds)
     manifest["notices"][:0] = grid.notices
     manifest["spec"] = portable_spec(grid.spec, grid.folder, out, plan.provenance.foreign)
     manifest["inputs"] = _inputs(grid, out, plan)
     for dataset in (planned.dataset for planned in plan.datasets):
-        manifest["datasets"][dataset.name]["profile"] = asdict(profile(dataset))
+        manifest["datasets"][dataset.name]["profile"] = profiles[dataset.name]
         store.put(source_rows_record(dataset))
     return Study(out, manifest, folds, tuple(dict.fromkeys(plan.spec.metrics)))
 

@@ -1,9 +1,8 @@
 """Runs tasks on a Dask cluster, through joblib's backend."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
 from harness.data.dataset import Dataset
-from harness.engine.schedule import Deliver
+from harness.engine.schedule import Deliver, running
 from harness.engine.work import Outcome, Task
 from harness.engine.worker import lease
 from harness.errors import HarnessError
@@ -65,8 +64,7 @@ def run_on_cluster(
         parallel = Parallel(-1, backend, return_as="generator_unordered", batch_size=1)
         calls = (delayed(_run)(task, datasets[task.dataset], timeout) for task in tasks)
         lost = set()
-        # joblib warns of the tasks that an error or Ctrl-C leaves behind.
-        with warnings.catch_warnings(action="ignore"), closing(parallel(calls)) as results:
+        with running(parallel(calls)) as results:
             for result in results:
                 if isinstance(result, list):
                     for outcome in result:

@@ -217,8 +217,9 @@ def predict(part: Part, model: Any, X: Floats, truth: Ints, n_classes: int) -> P
         return np.array(values, dtype=float)
 
     probabilities, margins = output("predict_proba"), output("decision_function")
-    if part.traits.argmax and not part.provenance.foreign:
-        labels = probabilities.argmax(axis=1)
+    if part.traits.labels_from and not part.provenance.foreign:
+        leading = margins if part.traits.labels_from == "margins" else probabilities
+        labels = leading.argmax(axis=1) if leading.ndim == 2 else leading > 0
     else:
         labels = output("predict").reshape(len(X))
         if not ((labels >= 0) & (labels < n_classes) & (labels % 1 == 0)).all():

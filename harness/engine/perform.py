@@ -29,7 +29,7 @@ class Performer:
         self._fold: tuple[str, Evaluation] | None = None
 
     def perform(self, task: Task) -> None:
-        self._seed = task.seed
+        self._seed, self._phase = task.seed, ""
         if new := task.techniques.keys() - self._techniques.keys():
             self._load(task, new)
         for job in task.jobs:
@@ -64,7 +64,10 @@ class Performer:
         # For classes that draw from the global generators and have no random_state.
         random.seed(self._seed)
         np.random.seed(self._seed)
-        self._send(phase)
+        # After an outcome, the supervisor's clock and its last phase already stand for this fit.
+        if not phase == self._phase == "fit":
+            self._send(phase)
+        self._phase = phase
 
     def _outcome(self, job: Job, evaluation: Evaluation) -> Outcome:
         resampler, model = self._techniques[job.resampler], self._techniques[job.model]

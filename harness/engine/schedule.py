@@ -3,8 +3,11 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import psutil
 from joblib import Parallel, delayed
@@ -25,6 +28,7 @@ def run_locally(
     deliver: Deliver,
     jobs: int,
     timeout: float | None,
+    meanwhile: Callable[[], object],
 ) -> None:
     """Calls `deliver` with each outcome as it arrives, one call at a time."""
     busy: set[Worker] = set()
@@ -49,7 +53,10 @@ def run_locally(
 
     try:
         # The threads only wait on their worker processes.
-        Parallel(jobs, backend="threading", batch_size=1)(map(delayed(supervise), tasks))
+        parallel = Parallel(jobs, "threading", return_as="generator", batch_size=1)
+        with running(parallel(map(delayed(supervise), tasks))) as finished:
+            meanwhile()
+            list(finished)
     finally:
         with turn:
             over.set()
@@ -57,6 +64,16 @@ def run_locally(
             worker.stop()
         if any(task.session for task in tasks):
             retire_idle()
+
+
+@contextmanager
+def running(results: Generator[Any, None, None]) -> Iterator[Iterator[Any]]:
+    """Closes joblib's results without its warning about the tasks that an error leaves behind."""
+    try:
+        yield results
+    finally:
+        with warnings.catch_warnings(action="ignore"):
+            results.close()
 
 
 def workers_that_fit(needs: Mapping[str, float], wanted: int) -> int:

@@ -11,6 +11,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -71,7 +72,7 @@ class Worker:
             phase, ending = "", ""
             try:
                 self._send(replace(task, jobs=tuple(reversed(jobs))), dataset, surroundings)
-                while jobs and self._pipe.poll(timeout if phase else None):
+                while jobs and self._has_news(timeout if phase else None, len(jobs)):
                     message = self._pipe.recv()
                     if isinstance(message, HarnessError):
                         raise message
@@ -118,6 +119,13 @@ class Worker:
         is_new = self._dataset != (dataset.fingerprint, dataset.classes)
         self._dataset = dataset.fingerprint, dataset.classes
         self._pipe.send((task, dataset if is_new else None, surroundings))
+
+    def _has_news(self, timeout: float | None, jobs_left: int) -> bool:
+        if self._pipe.poll():
+            return True
+        # Waking for each of many tiny fits would cost a tenth of a core, so let some gather.
+        time.sleep(min(0.02, jobs_left / 2000))
+        return bool(self._pipe.poll(timeout))
 
     def _kill(self) -> None:
         if self._process.is_alive():

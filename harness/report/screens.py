@@ -8,6 +8,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from harness.analysis.words import printable
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -115,7 +117,7 @@ def _table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> Table:
 
 
 def _text(text: str) -> Text:
-    return Text("".join(c if c.isprintable() else "?" for c in text))
+    return Text(printable(text))
 
 
 def _print(*items: str | Table) -> None:

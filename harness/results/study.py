@@ -67,6 +67,11 @@ class Study:
         ascending = [METRICS[metric].sign < 0 for metric in self.metrics]
         return cells.sort_values(list(self.metrics), ascending=ascending, kind="stable")
 
+    def winners(self) -> list[Cell]:
+        """The best cell of each dataset that has a complete one."""
+        leaders = (self.ranking(dataset)[NAMES].head(1) for dataset in self.manifest["datasets"])
+        return [Cell(*names) for leader in leaders for names in leader.to_numpy()]
+
     def with_metrics(self, metrics: Sequence[str]) -> Self:
         """The same run on other metrics, scored from the stored predictions with no refit."""
         try:

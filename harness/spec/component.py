@@ -66,7 +66,7 @@ class Component(Section):
             name: _plain(value)
             for name, field in type(self).model_fields.items()
             if (value := getattr(self, name)) is not None
-            and (name == "use" or value != field.get_default(call_default_factory=True))
+            and (name == "use" or value != ({} if field.default_factory else field.default))
         }
         if isinstance(use := written.get("use"), dict):  # an estimator object
             written |= {"name": self.label, "use": use["use"]}

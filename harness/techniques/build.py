@@ -1,11 +1,12 @@
 """A spec's entry to unfitted estimators that are checked, seeded and keyed by content."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from imblearn.combine import SMOTEENN, SMOTETomek
-from sklearn.base import clone
 
 from harness.data.labels import label_key
 from harness.errors import HarnessError, suggest
@@ -30,12 +31,12 @@ class Part:
     provenance: Provenance
     key: str
 
-    @property
+    @cached_property
     def traits(self) -> Builtin:
         return traits_of(type(self.estimator))
 
     def fresh(self) -> Any:
-        return clone(self.estimator, safe=False)
+        return deepcopy(self.estimator)  # it is never fitted, and this is quicker than `clone`
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The built-in resamplers and models, one row each. Nothing is imported until it is used."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Builtin:
     neighbours: str | None = None
     # Models: how class weights reach it, where neither `class_weight` nor row weights do.
     weights: Literal["priors", "scale_pos_weight", "built_in"] | None = None
-    # Models: `predict` is the most probable class, so calling it would only repeat work.
-    argmax: bool = False
+    # Models: `predict` is the class that leads in these, so calling it would only repeat work.
+    labels_from: Literal["probabilities", "margins"] | None = None
 
 
 def _over(name: str, about: str, **traits: Any) -> Builtin:
@@ -44,6 +44,7 @@ def _balanced(name: str, about: str, cost: float) -> Builtin:
 
 
 _K = "k_neighbors"
+_P: Final = "probabilities"
 _N = "n_neighbors"
 _LDA = "discriminant_analysis.LinearDiscriminantAnalysis"
 _LIGHTGBM = {"n_jobs": 1, "verbose": -1, "deterministic": True, "force_col_wise": True}
@@ -99,17 +100,19 @@ RESAMPLERS = {
 MODELS = {
     "dummy": _sklearn("dummy.DummyClassifier", "the class shares: chance level", cost=0),
     "logistic": _sklearn("linear_model.LogisticRegression", "logistic regression",
-                         params={"max_iter": 1000}, cost=0.2),
-    "naive_bayes": _sklearn("naive_bayes.GaussianNB", "Gaussian naive Bayes", cost=0.02),
-    "knn": _sklearn("neighbors.KNeighborsClassifier", "five nearest neighbours", argmax=True),
+                         params={"max_iter": 1000}, labels_from="margins", cost=0.2),
+    "naive_bayes": _sklearn("naive_bayes.GaussianNB", "Gaussian naive Bayes", labels_from=_P,
+                            cost=0.02),
+    "knn": _sklearn("neighbors.KNeighborsClassifier", "five nearest neighbours", labels_from=_P),
     "lda": _sklearn(_LDA, "linear discriminant analysis", weights="priors", cost=0.1),
     "penalized_lda": _sklearn(_LDA, "LDA with a shrunk covariance", weights="priors", cost=0.1,
                               params={"solver": "lsqr", "shrinkage": "auto"}),
     "linear_svm": _sklearn("svm.LinearSVC", "linear support vector machine", cost=0.3),
     "svm": _sklearn("svm.SVC", "support vector machine with an RBF kernel", cost=10),
-    "decision_tree": _sklearn("tree.DecisionTreeClassifier", "one unpruned tree", argmax=True,
+    "decision_tree": _sklearn("tree.DecisionTreeClassifier", "one unpruned tree", labels_from=_P,
                               cost=0.5),
-    "random_forest": _sklearn("ensemble.RandomForestClassifier", "100 trees", argmax=True, cost=6),
+    "random_forest": _sklearn("ensemble.RandomForestClassifier", "100 trees", labels_from=_P,
+                              cost=6),
     "fast_random_forest": Builtin("sklearnex.ensemble.RandomForestClassifier",
                                   "Intel's forest: quicker, with other trees (extra `fast`)",
                                   always={"n_jobs": 1}, cost=2),
@@ -120,9 +123,9 @@ MODELS = {
     "xgboost": Builtin("xgboost.XGBClassifier", "XGBoost's boosted trees", always={"n_jobs": 1},
                        weights="scale_pos_weight"),
     "lightgbm": Builtin("lightgbm.LGBMClassifier", "LightGBM's boosted trees", always=_LIGHTGBM,
-                        argmax=True),
+                        labels_from=_P),
     "lightgbm_focal": _ours("focal.FocalLightGBM", "LightGBM with focal loss", always=_LIGHTGBM,
-                            argmax=True, cost=2),
+                            labels_from=_P, cost=2),
 
     "balanced_random_forest": _balanced("BalancedRandomForestClassifier",
                                         "a forest that under-samples for each tree", cost=3),
