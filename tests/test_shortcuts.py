@@ -1,5 +1,7 @@
 """A quicker sampler returns imbalanced-learn's rows in its order, or hands the fold back."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -13,6 +15,7 @@ from imblearn.under_sampling import (
 )
 from sklearn.datasets import make_classification
 
+from harness.techniques import neighbours
 from harness.techniques.neighbours import Neighbourhood
 from harness.techniques.shortcuts import rows_kept
 
@@ -53,16 +56,18 @@ def awkward_data(draw):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("sampler", SAMPLERS, ids=repr)
 @settings(max_examples=60)
-@given(data=awkward_data())
-def test_ties_copies_and_several_classes(sampler, data):
-    rows = rows_kept(sampler, Neighbourhood(*data))
+@given(data=awkward_data(), cell_rows=st.sampled_from([2, 256]))
+def test_ties_copies_and_several_classes(sampler, data, cell_rows):
+    with patch.object(neighbours, "CELL_ROWS", cell_rows):
+        rows = rows_kept(sampler, Neighbourhood(*data))
     if rows is not None:
         np.testing.assert_array_equal(rows, library_rows(sampler, *data))
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS, ids=repr)
 @pytest.mark.parametrize("weights", [[0.93, 0.07], [0.8, 0.12, 0.08]])
-def test_continuous_data_takes_the_shortcut(sampler, weights):
+def test_continuous_data_takes_the_shortcut(sampler, weights, monkeypatch):
+    monkeypatch.setattr(neighbours, "CELL_ROWS", 16)
     X, y = make_classification(
         800,
         20,

@@ -4,18 +4,24 @@ Distances are squared. Each comes with a bound on its rounding error and scikit-
 whatever lies within that bound could fall either way in the library, and raises `Tie`.
 """
 
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2
 
 from harness.data.dataset import Floats, Ints
 
 Points = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
 
-_BLOCK = 512  # a square of distances this wide stays in the processor's cache
+CELL_ROWS = 256
+_MOST_CELLS = 256
+_BLOCK = 2**18  # so many distances stay in the processor's cache
+_CHUNK = 8192  # queries whose bounds are held at once
 
 
 class Tie(Exception):
@@ -29,26 +35,80 @@ def distances(A: Points, B: Points) -> Points:
 def slack(A: Points, distance: Points) -> Points:
     """How far from `distance` the distances of A's rows must be to be ordered for certain."""
     precision = np.finfo(A.dtype)
-    norms = np.einsum("ij,ij->i", A, A)
     # Only sums in double precision are as fine as the library's, whose error then counts too.
     errors = (A.shape[1] + 4) * precision.eps * (2 if A.dtype == np.float64 else 1)
-    return np.asarray(errors * (8 * norms + 2 * abs(distance)) + np.sqrt(precision.tiny))
+    return np.asarray(errors * (8 * _norms(A) + 2 * abs(distance)) + np.sqrt(precision.tiny))
 
 
-def nearest_distances(A: Points, B: Points) -> tuple[Points, Points]:
-    """From each row of A to the nearest of B, and from each row of B to the nearest of A."""
-    of_a, of_b = np.full(len(A), np.inf, A.dtype), np.full(len(B), np.inf, A.dtype)
-    queries, targets = _as_queries(A), _as_targets(B)
-    for a in blocks(len(A)):
-        for b in blocks(len(B)):
-            block = queries[a] @ targets[b].T
-            np.minimum(of_a[a], block.min(axis=1), out=of_a[a])
-            np.minimum(of_b[b], block.min(axis=0), out=of_b[b])
-    return of_a, of_b
+def nearest_distance(A: Floats, B: Floats) -> Floats:
+    """From each row of A to the nearest of B."""
+    targets = _as_targets(B).T
+    parts = blocks(len(A), _BLOCK // len(B))
+    return np.concatenate([(_as_queries(A[part]) @ targets).min(axis=1) for part in parts])
 
 
-def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
+def blocks(length: int, size: int) -> Iterator[slice]:
+    size = max(size, 32)
     return (slice(start, start + size) for start in range(0, length, size))
+
+
+class Cells:
+    """One class's rows in k-means cells, so that a search can pass over the distant ones."""
+
+    def __init__(self, X: Floats, rows: Ints) -> None:
+        points, count = X[rows], min(len(rows) // CELL_ROWS, _MOST_CELLS)
+        self._centres = points[:1]
+        if count >= 8:
+            some = points[:: max(1, len(points) // (32 * count))]
+            with warnings.catch_warnings(action="ignore"):  # an empty cell does no harm
+                self._centres = kmeans2(some, some[:: len(some) // count], iter=4)[0]
+        chunks = blocks(len(points), _CHUNK)
+        cell_of = np.concatenate([self._home(points[chunk] @ self._centres.T) for chunk in chunks])
+        used = np.unique(cell_of)
+        self._centres, self.members = self._centres[used], [rows[cell_of == cell] for cell in used]
+        self._targets = [_as_targets(X[members]) for members in self.members]
+        # _reach[i, j]: how far cell j's rows reach back along the line from centre i to centre j.
+        along = (X[members] @ self._centres.T for members in self.members)
+        self._reach = np.column_stack([(at[:, [j]] - at).min(axis=0) for j, at in enumerate(along)])
+        apart = np.sqrt([_norms(self._centres - centre) for centre in self._centres])
+        self._per_length = 1 / apart.clip(min=1e-15)
+        self._largest = _norms(points).max()
+
+    def scan(self, A: Points, radius: Points) -> Iterator[tuple[Ints, Ints, Points]]:
+        """Yields rows of A, rows of X and their distances (X's by A's), for all within `radius`.
+
+        The caller shrinks `radius` as it learns, to -1 for a row that is settled. To that end each
+        row's own cell comes first.
+        """
+        targets = [target.astype(A.dtype, copy=False) for target in self._targets]
+        unsettled = np.flatnonzero(radius >= 0)
+        for chunk in blocks(len(unsettled), _CHUNK):
+            rows = unsettled[chunk]
+            queries = _as_queries(A[rows])
+            for cell, at in self._visits(A[rows], rows, radius):
+                members = self.members[cell]
+                for part in blocks(len(at), _BLOCK // len(members)):
+                    yield rows[at[part]], members, targets[cell] @ queries[at[part]].T
+
+    def _visits(self, A: Points, rows: Ints, radius: Points) -> Iterator[tuple[int, Ints]]:
+        """Each cell with the positions in A that must look in it."""
+        along = A @ self._centres.T.astype(A.dtype)
+        home = self._home(along)
+        yield from ((cell, np.flatnonzero(home == cell)) for cell in np.unique(home))
+        at = np.flatnonzero(radius[rows] >= 0)
+        rows, along, home, each = rows[at], along[at], home[at], np.arange(len(at))
+        # Along the line between two centres, a cell is no nearer than where its rows begin.
+        rounding = 8 * (A.shape[1] + 4) * np.finfo(A.dtype).eps * (self._largest + _norms(A[at]))
+        gap = self._reach.astype(A.dtype)[home] - along
+        gap += (along[each, home] - rounding).astype(A.dtype)[:, None]
+        gap *= self._per_length.astype(A.dtype)[home]
+        is_near = gap <= np.sqrt(radius[rows])[:, None]
+        is_near[each, home] = False
+        for cell, near in enumerate(np.ascontiguousarray(is_near.T)):
+            yield cell, at[near & (radius[rows] >= 0)]
+
+    def _home(self, along: Points) -> Ints:
+        return np.asarray((along - _norms(self._centres).astype(along.dtype) / 2).argmax(axis=1))
 
 
 class Neighbourhood:
@@ -58,84 +118,103 @@ class Neighbourhood:
         self.X, self.y = X, y
 
     @cached_property
-    def _rough(self) -> Points:
-        """Single precision is twice as quick and settles nearly every row."""
-        return self.X.astype(np.float32) if abs(self.X).max() < 1e15 else self.X
+    def _classes(self) -> dict[int, Cells]:
+        return {
+            label: Cells(self.X, np.flatnonzero(self.y == label)) for label in np.unique(self.y)
+        }
 
     @cached_property
-    def _rough_enemy(self) -> Points:
-        """Each row's distance to the nearest row of another class."""
-        enemy = np.full(len(self.y), np.inf, self._rough.dtype)
-        for label in np.unique(self.y)[:-1]:
-            sides = self.y == label, self.y > label
-            nearest = nearest_distances(self._rough[sides[0]], self._rough[sides[1]])
-            for side, distance in zip(sides, nearest, strict=True):
-                enemy[side] = np.minimum(enemy[side], distance)
-        return enemy
+    def _rough(self) -> Points:
+        """Single precision is twice as quick and settles nearly every row."""
+        return self.X.astype(np.float32) if abs(self.X).max() < 1e9 else self.X
 
-    def sheltered(self, label: int, k: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For a class's rows: are the `k` nearest of its own class, and is that in doubt?"""
-        own = self.y == label
-        everyone = np.arange(own.sum())
-        yes, doubt = _sheltered(self._rough[own], everyone, self._rough_enemy[own], k)
-        if len(again := np.flatnonzero(doubt)):
-            friends = self.X[own]
-            enemy, _ = nearest_distances(friends[again], self.X[~own])
-            yes[again], doubt[again] = _sheltered(friends, again, enemy, k)
-        return yes, doubt
+    def sheltered(self, label: int, k: int) -> Mask:
+        """For each row of a class: are its `k` nearest neighbours all of that class?"""
+        rows = np.flatnonzero(self.y == label)
+        sheltered, doubt = self._sheltered(self._rough[rows], label, k)
+        if doubt.any():
+            sheltered[doubt], doubt = self._sheltered(self.X[rows[doubt]], label, k)
+        if doubt.any():
+            raise Tie
+        return sheltered
 
-    def nearest(self, rows: Ints) -> dict[int, list[int]]:
-        """For each of `rows`, whatever might be the library's nearest other row."""
-        nearest: dict[int, list[int]] = {row: [] for row in rows.tolist()}
-        targets = _as_targets(self._rough)
-        for part in blocks(len(rows), max(32, 2**21 // len(self.y))):
-            ours = rows[part]
-            block = _as_queries(self._rough[ours]) @ targets.T
-            block[np.arange(len(ours)), ours] = np.inf
-            least = block.min(axis=1)
-            close = np.flatnonzero(block <= (least + slack(self._rough[ours], least))[:, None])
-            if len(close) > 100 * len(ours):
-                raise Tie
-            at, others = np.divmod(close, len(self.y))
-            exact = np.square(self.X[ours[at]] - self.X[others]).sum(axis=1)
-            least = np.minimum.reduceat(exact, np.searchsorted(at, np.arange(len(ours))))
-            error = slack(self.X[ours], least)
-            # The library skips whichever row comes first, which may be a copy and not the row.
-            tied = exact <= (least + error)[at]
-            pairs = zip(ours[at[tied]].tolist(), others[tied].tolist(), strict=True)
-            for row, other in (*pairs, *((row, row) for row in ours[least <= error].tolist())):
-                nearest[row].append(other)
-        return nearest
+    def nearest(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Pairs each of `rows` with whatever might be the library's nearest other row."""
+        found, count = [(rows[:0], rows[:0])], 0
+        for label, own in self._classes.items():
+            ours = rows[self.y[rows] == label]
+            A = self._rough[ours]
+            radius = np.full(len(A), np.finfo(A.dtype).max / 4)
+            for cells in (own, *self._others(label)):
+                for at, members, block in cells.scan(A, radius):
+                    if cells is own:
+                        place = members.searchsorted(ours[at]).clip(max=len(members) - 1)
+                        itself = np.flatnonzero(members[place] == ours[at])
+                        block[place[itself], itself] = np.inf
+                    least = block.min(axis=0)
+                    near = np.flatnonzero(least <= radius[at])
+                    at, least = at[near], least[near]
+                    radius[at] = np.minimum(radius[at], least + slack(A[at], least))
+                    member, query = np.nonzero(block[:, near] <= radius[at])
+                    found.append((ours[at[query]], members[member]))
+                    if (count := count + len(query)) > 50 * len(rows) + 10_000:
+                        raise Tie  # a crowd of copies
+        return self._tied_for_nearest(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _tied_for_nearest(self, rows: Ints, others: Ints) -> tuple[Ints, Ints]:
+        exact, error = np.zeros(len(rows)), np.zeros(len(rows))
+        for part in blocks(len(rows), _CHUNK):
+            exact[part] = _norms(self.X[rows[part]] - self.X[others[part]])
+            error[part] = slack(self.X[rows[part]], exact[part])
+        least = np.full(len(self.y), np.inf)
+        np.minimum.at(least, rows, exact)
+        tied = exact <= least[rows] + error
+        # The library skips whichever row comes first, which may be a copy and not the row itself.
+        copied = np.unique(rows[exact <= error])
+        return np.append(rows[tied], copied), np.append(others[tied], copied)
+
+    def _others(self, label: int) -> list[Cells]:
+        return [cells for other, cells in self._classes.items() if other != label]
+
+    def _sheltered(self, A: Points, label: int, k: int) -> tuple[Mask, Mask]:
+        """Also says where that is in doubt. A row counts itself among its friends."""
+        friends, enemies = self._classes[label], self._others(label)
+        enemy = np.full(len(A), np.inf, A.dtype)
+        if sum(len(cells.members) for cells in enemies) >= 8:
+            # No enemy matters beyond the k-th friend, and a row's own cell bounds that cheaply.
+            unbounded = np.full(len(A), np.inf, A.dtype)
+            for at, _, block in friends.scan(A, unbounded):
+                if len(block) > k:
+                    kth = np.partition(block[: 2 * CELL_ROWS + k].T, k)[:, k]
+                    enemy[at], unbounded[at] = kth + 2 * slack(A[at], kth), -1
+        bound = enemy.copy()
+        for cells in enemies:
+            for at, _, block in cells.scan(A, enemy):
+                enemy[at] = np.minimum(enemy[at], block.min(axis=0))
+        error, clear = slack(A, enemy), enemy == bound
+        radius = np.where(clear, -1, enemy + error)
+        surely, maybe = np.zeros((2, len(A)), dtype=int)
+        for at, _, block in friends.scan(A, radius):
+            maybe[at] += (inside := _count(block < radius[at]))
+            at, block = at[inside > 0], block[:, inside > 0]
+            surely[at] += _count(block < enemy[at] - error[at])
+            radius[at[surely[at] > k]] = -1
+        sheltered = clear | (surely > k)
+        return sheltered, ~sheltered & ((maybe > k) | (enemy <= error))
 
 
-def _sheltered(
-    friends: Points, rows: Ints, enemy: Points, k: int
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    error = slack(friends[rows], enemy)
-    yes = _more_than(k, friends, rows, enemy - error)  # a row counts itself
-    rest = np.flatnonzero(~yes)
-    doubt = np.zeros_like(yes)
-    doubt[rest] = _more_than(k, friends, rows[rest], (enemy + error)[rest])
-    return yes, doubt | (enemy <= error)
+def _count(flags: Mask) -> Any:
+    return flags.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(flags)))
 
 
-def _more_than(k: int, points: Points, rows: Ints, radius: Points) -> NDArray[np.bool_]:
-    """Are there over `k` points within each row's radius? A row stops looking once there are."""
-    queries, targets = _as_queries(points[rows], radius), _as_targets(points)
-    found = np.zeros(len(rows), dtype=int)
-    looking = np.arange(len(rows))
-    for b in blocks(len(points)):
-        for a in blocks(len(looking)):
-            inside = targets[b] @ queries[looking[a]].T < 0
-            found[looking[a]] += inside.sum(axis=0, dtype=np.uint16)
-        looking = looking[found[looking] <= k]
-    return found > k
+def _norms(A: Points) -> Any:
+    return np.einsum("ij,ij->i", A, A)
 
 
-def _as_queries(A: Points, less: Points | int = 0) -> Points:
-    """With `_as_targets`, makes one product give |a|² - 2ab + |b|² - `less`."""
-    return np.column_stack([-2 * A, np.einsum("ij,ij->i", A, A) - less, np.ones(len(A), A.dtype)])
+def _as_queries(A: Points) -> Points:
+    """With `_as_targets`, makes one product give |a|² - 2ab + |b|²."""
+    return np.column_stack([-2 * A, _norms(A), np.ones(len(A), A.dtype)])
 
 
 def _as_targets(B: Points) -> Points:
-    return np.column_stack([B, np.ones(len(B), B.dtype), np.einsum("ij,ij->i", B, B)])
+    return np.column_stack([B, np.ones(len(B), B.dtype), _norms(B)])

@@ -11,11 +11,10 @@ from sklearn.utils import check_random_state
 from harness.data.dataset import Floats, Ints
 from harness.techniques.neighbours import (
     Neighbourhood,
-    Points,
     Tie,
     blocks,
     distances,
-    nearest_distances,
+    nearest_distance,
     slack,
 )
 
@@ -41,37 +40,24 @@ def _edited(sampler: Any, hood: Neighbourhood, targets: Collection[int]) -> Ints
     kept = []
     for label in np.unique(hood.y):
         rows = np.flatnonzero(hood.y == label)
-        if label in targets:
-            sheltered, doubt = hood.sheltered(label, k)
-            if doubt.any():
-                raise Tie
-            rows = rows[sheltered]
-        kept.append(rows)
+        kept.append(rows[hood.sheltered(label, k)] if label in targets else rows)
     return np.concatenate(kept)
 
 
 def _tomek(_: Any, hood: Neighbourhood, targets: Collection[int]) -> Ints | None:
     if _tree_wins(hood):
         return None
-    y, counts = hood.y, np.bincount(hood.y)
+    y, size = hood.y, len(hood.y)
     # Every link has an end outside the largest class, so the search starts only there.
-    starts = []
-    for label in set(range(len(counts))) - {counts.argmax()}:
-        rows = np.flatnonzero(y == label)
-        if len(rows) > len(y) / 3:  # as after SMOTE: ruling most rows out first is cheaper
-            sheltered, doubt = hood.sheltered(label, 1)
-            rows = rows[~sheltered | doubt]
-        starts.append(rows)
-    nearest = hood.nearest(np.concatenate(starts))
-    pairs = [(row, other) for row in nearest for other in nearest[row] if y[row] != y[other]]
-    nearest |= hood.nearest(np.array(list({other for _, other in pairs} - set(nearest)), int))
-    linked = np.zeros(len(y), dtype=bool)
-    for row, other in pairs:
-        if row in nearest[other]:
-            if len(nearest[row]) > 1 or len(nearest[other]) > 1:
-                raise Tie
-            linked[[row, other]] = True
-    return np.flatnonzero(~(linked & np.isin(y, list(targets))))
+    in_largest = y == np.bincount(y).argmax()
+    rows, nearest = hood.nearest(np.flatnonzero(~in_largest))
+    partners, theirs = hood.nearest(np.unique(nearest[in_largest[nearest]]))
+    rows, nearest = np.append(rows, partners), np.append(nearest, theirs)
+    is_link = (y[rows] != y[nearest]) & np.isin(nearest * size + rows, rows * size + nearest)
+    if (np.bincount(rows)[rows[is_link]] > 1).any():
+        raise Tie
+    linked = rows[is_link & np.isin(y[rows], list(targets))]
+    return np.delete(np.arange(size), linked)
 
 
 def _tree_wins(hood: Neighbourhood) -> bool:
@@ -97,7 +83,7 @@ def _condense_each_class(
     sampler: Any,
     hood: Neighbourhood,
     targets: Collection[int],
-    grow: Callable[[Floats, Ints, Ints, Points], Ints],
+    grow: Callable[[Floats, Ints, Ints, Floats], Ints],
 ) -> Ints | None:
     """Starts each class from random seeds, and adds rows that 1-NN gives to the smallest class."""
     X, y, counts = hood.X, hood.y, np.bincount(hood.y)
@@ -110,26 +96,26 @@ def _condense_each_class(
         rows = np.flatnonzero(y == label)
         if label in targets:
             seeds = rows[random.randint(0, len(rows), size=sampler.n_seeds_S)]
-            rows = grow(X, rows, seeds, nearest_distances(X[rows], X[y == smallest])[0])
+            rows = grow(X, rows, seeds, nearest_distance(X[rows], X[y == smallest]))
         kept.append(rows)
     return np.concatenate(kept)
 
 
-def _add_misjudged_at_once(X: Floats, rows: Ints, seeds: Ints, enemy: Points) -> Ints:
-    lead = nearest_distances(X[rows], X[seeds])[0] - enemy
+def _add_misjudged_at_once(X: Floats, rows: Ints, seeds: Ints, enemy: Floats) -> Ints:
+    lead = nearest_distance(X[rows], X[seeds]) - enemy
     others = ~np.isin(rows, seeds)
     if not others.any() or (abs(lead) <= slack(X[rows], enemy))[others].any():
         raise Tie
     return np.concatenate([seeds, rows[others & (lead > 0)]])
 
 
-def _add_misjudged_one_by_one(X: Floats, rows: Ints, seeds: Ints, enemy: Points) -> Ints:
+def _add_misjudged_one_by_one(X: Floats, rows: Ints, seeds: Ints, enemy: Floats) -> Ints:
     kept = seeds.tolist()
     # The library skips a row whose position in its class equals a kept row's index in X.
     skipped = set(kept)
     error = slack(X[rows], enemy)
     for block in blocks(len(rows), 256):
-        friend = nearest_distances(X[rows[block]], X[kept])[0]
+        friend = nearest_distance(X[rows[block]], X[kept])
         # Kept rows only come nearer, so a row that is judged rightly now stays so.
         open_ = np.flatnonzero(friend >= (enemy - error)[block])
         positions, friend = block.start + open_, friend[open_]
