@@ -6,4 +6,4 @@ resamplers: [none, class_weight, random_under, smote, smotenc]
 models: [logistic, xgboost, lightgbm]
 thresholds: [default, {tune: f1}]
 exclude: [{resampler: [class_weight, random_under, smote, smotenc], threshold: tuned_f1}]
-cv: {holdout: {size: 0.2}}
+cv: {holdout: {size: 0.2}, shuffle_inner: true}  # the file is in date order

@@ -11,4 +11,5 @@ resamplers:
       - {use: random_under, params: {sampling_strategy: 0.5}}
 models: [logistic, xgboost, lightgbm]
 thresholds: [default, {tune: f1, folds: 3}]
+cv: {shuffle_inner: true}  # the file is in time order
 exclude: [{resampler: [class_weight, random_under, smote_then_under], threshold: tuned_f1}]

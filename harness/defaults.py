@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.analysis.difficulty import profile
 from harness.data.dataset import Dataset
 from harness.data.folds import draw_splits, most_inner_folds
 from harness.data.frames import save_frame
@@ -21,22 +22,24 @@ from harness.spec.validate import Draft
 
 CONTROLS = ("none", "class_weight")
 MODELS = ("logistic", "xgboost", "lightgbm")
-# Each sampler, with the largest prepared matrix (rows × columns) on which it runs by default.
+# Sizes are those of the prepared matrix: rows × columns.
+SMALL, LARGE, HUGE = 400e3, 3e6, 20e6
+# Each sampler, with the largest size on which it runs by default.
 SAMPLERS = {
     "random_under": np.inf,
-    "smote": 20e6,
-    "random_over": 3e6,
-    "borderline_smote": 3e6,
-    "adasyn": 500e3,
-    "tomek_links": 3e6,
-    "enn": 3e6,
-    "smote_tomek": 500e3,
-    "smote_enn": 3e6,
+    "smote": HUGE,
+    "random_over": SMALL,
+    "borderline_smote": SMALL,
+    "adasyn": 100e3,
+    "tomek_links": LARGE,
+    "enn": LARGE,
+    "smote_tomek": 100e3,
+    "smote_enn": LARGE,
 }
-# These compare every row with every other, however few the columns.
-_QUADRATIC, _QUADRATIC_ROWS = ("tomek_links", "enn", "smote_tomek", "smote_enn"), 100_000
-# Repeats of the folds, by the largest matrix that gets so many.
-_REPEATS = {5: 15e3, 3: 60e3, 2: 150e3}
+# These compare rows with rows, which few columns do not make cheap.
+_QUADRATIC, _QUADRATIC_ROWS = ("tomek_links", "enn", "smote_enn"), 100_000
+# Repeats of the folds, by the largest size that gets so many. One split leaves the tests weak.
+_REPEATS = {5: 15e3, 3: 50e3, 2: LARGE}
 
 
 def read_dataset(path: Path, settings: dict[str, Any]) -> Dataset:
@@ -50,40 +53,28 @@ def default_grid(path: Path, settings: dict[str, Any], folder: Path) -> Grid:
     (dataset,) = first.require_datasets()
 
     size = len(dataset.y) * prepared_width(dataset)
-    notices = []
+    samplers, left_out = list(first.spec.resamplers), []
     if "resamplers" not in data:
-        is_tall = len(dataset.y) > _QUADRATIC_ROWS
-        left_out = [
-            n for n, most in SAMPLERS.items() if size > most or (is_tall and n in _QUADRATIC)
-        ]
-        data["resamplers"] = [*CONTROLS, *(name for name in SAMPLERS if name not in left_out)]
-        if left_out:
-            notices.append(
-                f"Left out for size: {', '.join(left_out)}. Name them as resamplers to run them."
-            )
-    else:
-        named = [entry.label for entry in first.spec.resamplers]
-        data["resamplers"] = [
-            *(name for name in CONTROLS if name not in named),
-            *first.spec.resamplers,
-        ]
-    data.setdefault("models", MODELS)
-    data["cv"] = _cross_validation(first.spec.cv, dataset, size)
+        too_tall = _QUADRATIC if len(dataset.y) > _QUADRATIC_ROWS else ()
+        left_out = [name for name, most in SAMPLERS.items() if size > most or name in too_tall]
+        samplers = [Component(use=name) for name in SAMPLERS if name not in left_out]
+    named = [sampler.label for sampler in samplers]
+    resamplers = [*(Component(use=name) for name in CONTROLS if name not in named), *samplers]
+    cv = _cross_validation(first.spec.cv, dataset, size)
+    data = {"models": MODELS, **data, "name": dataset.name, "resamplers": resamplers, "cv": cv}
     if "thresholds" not in data and dataset.positive is not None:
-        splits = draw_splits(dataset, data["cv"], first.spec.seed)
-        data["thresholds"] = [
-            "default",
-            {"tune": "f1", "folds": most_inner_folds(dataset, splits, 5)},
-        ]
-        labels = [Component.model_validate(entry).label for entry in data["resamplers"]]
-        tuned_only_plain = {
-            "resampler": [n for n in labels if n != "none"],
-            "threshold": "tuned_f1",
-        }
-        data["exclude"] = [*first.spec.exclude, tuned_only_plain]
+        splits = draw_splits(dataset, cv, first.spec.seed)
+        inner = most_inner_folds(dataset, splits, 5 if size <= SMALL else 3)
+        resampled = [entry.label for entry in resamplers if entry.label != "none"]
+        data["thresholds"] = ["default", {"tune": "f1", "folds": inner}]
+        data["exclude"] = [*first.spec.exclude, {"resampler": resampled, "threshold": "tuned_f1"}]
 
-    grid = Grid(Draft(Document({**data, "name": dataset.name}, folder=folder)))
-    grid.datasets, grid.notices = [dataset], notices
+    grid = Grid(Draft(Document(data, folder=folder)))
+    grid.datasets = [dataset]
+    if left_out:
+        grid.notices = [
+            f"Left out for size: {', '.join(left_out)}. Name them as resamplers to run them."
+        ]
     return grid
 
 
@@ -106,9 +97,11 @@ def _document(path: Path, settings: dict[str, Any], folder: Path) -> Document:
 
 
 def _cross_validation(cv: CrossValidation, dataset: Dataset, size: int) -> CrossValidation:
-    """One split of small data is mostly noise, so its folds are repeated."""
-    is_fixed = dataset.time is not None or dataset.given_folds or not cv.shuffle
-    if is_fixed or "repeats" in cv.model_fields_set:
+    if dataset.time is not None or dataset.given_folds or not cv.shuffle:
         return cv
-    repeats = next((count for count, most in _REPEATS.items() if size <= most), 1)
-    return cv.model_copy(update={"repeats": repeats})
+    chosen = {
+        "repeats": next((count for count, most in _REPEATS.items() if size <= most), 1),
+        # Unshuffled inner folds of drifting rows would tune the control for other conditions.
+        "shuffle_inner": bool(profile(dataset).drifting_features),
+    }
+    return cv.model_copy(update=chosen | cv.model_dump(include=cv.model_fields_set & {*chosen}))

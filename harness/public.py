@@ -74,7 +74,7 @@ class Results(Study):
             raise HarnessError(*(problem for _, problem in builder.problems))
         goal = next(t for t in spec.thresholds if t.label == cell.threshold)
         steps = techniques["resampler"], techniques["model"], goal
-        return CellClassifier(Recipe(cell, about["schema"], classes, spec.preprocess, *steps))
+        return CellClassifier(Recipe(cell, about["schema"], classes, spec.setup, *steps))
 
     def __repr__(self) -> str:
         return str(self.verdict)

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from harness.analysis.difficulty import profile
+from harness.analysis.words import some
 from harness.engine import schedule
 from harness.engine.grid import Grid
 from harness.engine.plan import Plan
@@ -146,6 +147,15 @@ def _scored(grid: Grid, plan: Plan, out: Path, store: Store, profiles: dict[str,
     for dataset in (planned.dataset for planned in plan.datasets):
         manifest["datasets"][dataset.name]["profile"] = profiles[dataset.name]
         store.put(source_rows_record(dataset))
+    drifting = [
+        d.name for d in grid.datasets if d.time is None and profiles[d.name]["drifting_features"]
+    ]
+    cv = plan.spec.cv
+    if drifting and plan.spec.tunes and cv.shuffle and not cv.shuffle_inner:
+        manifest["notices"].append(
+            f"{some(drifting, 2)}: the rows drift from first to last, so unshuffled inner folds "
+            "tune for other conditions than the test folds'. Set cv.shuffle_inner: true, or time."
+        )
     return Study(out, manifest, folds, tuple(dict.fromkeys(plan.spec.metrics)))
 
 

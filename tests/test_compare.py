@@ -9,8 +9,10 @@ import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import average_precision_score, f1_score, make_scorer
+from sklearn.model_selection import TunedThresholdClassifierCV
 from support import (
     PLAIN,
     assert_equals_oracle,
@@ -161,6 +163,7 @@ def test_inspect_says_what_was_read(tmp_path):
     assert "row left out: an identifier" in text
     assert f"yes {(y == 'yes').sum()} " in text
     assert "borderline" in text
+    assert "Imbalance ratio 4.0 to 1" in text
 
 
 @pytest.mark.parametrize(
@@ -182,3 +185,15 @@ def test_bad_input_exits_with_2_and_no_traceback(tmp_path, arguments, message):
     assert done.returncode == 2
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_drifting_rows_get_shuffled_inner_folds(run, tmp_path):
+    X, y = make_data(rows=600)
+    X[:, 0] += np.linspace(0, 20, 600)
+    results = harness.compare(X, y, resamplers=["none"], models=["lda"], cv={"repeats": 1})
+    tuned = TunedThresholdClassifierCV(
+        scaled(LinearDiscriminantAnalysis()), scoring="f1", cv=folds(5)
+    )
+    assert_equals_oracle(rows_of(results, threshold="tuned_f1"), tuned, X, y, folds(5))
+    as_asked = run(datasets=[save(tmp_path, X, y)], thresholds=[{"tune": "f1"}])
+    assert "cv.shuffle_inner" in as_asked.notices[-1]

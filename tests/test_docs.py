@@ -107,6 +107,6 @@ def test_stored_results_of_format_1_open_whole(name):
 
 
 def test_the_readme_shows_the_quickstarts_real_output():
-    shown = command("report", ROOT / "results/quickstart").stdout.split()
-    excerpt = blocks(ROOT / "README.md", "text")[0].removesuffix("...\n").split()
-    assert shown[: len(excerpt)] == excerpt
+    shown = command("report", ROOT / "results/quickstart").stdout.splitlines()
+    excerpt = blocks(ROOT / "README.md", "text")[0].splitlines()
+    assert set(excerpt) - {line.rstrip() for line in shown} == {"..."}

@@ -12,7 +12,7 @@ import harness
 from harness.data.dataset import Dataset
 from harness.data.folds import draw_splits, inner_folds
 from harness.errors import HarnessError, NotApplicable
-from harness.spec.model import CrossValidation
+from harness.spec.model import CrossValidation, Setup
 
 
 def seen(log):
@@ -122,7 +122,7 @@ def test_groups_and_time_hold_in_the_holdout_and_in_outer_and_inner_folds(
         assert sorted(np.concatenate([splits.holdout, *(test for _, test in pairs)])) == list(
             range(400)
         )
-    inner = inner_folds(dataset, pairs[-1][0], 2)
+    inner = inner_folds(dataset, pairs[-1][0], 2, Setup(shuffle_inner=seed % 2))
     assert np.isin(np.concatenate(inner[0]), pairs[-1][0]).all()
     for train, test in pairs + inner + [(splits.rows, splits.holdout)] * holdout:
         assert set(y[train]) == set(y[test]) == {0, 1}
@@ -145,4 +145,4 @@ def test_folds_without_a_class_are_refused_before_any_fit(extra, positives, mess
     with pytest.raises(HarnessError, match=message):
         draw_splits(dataset, CrossValidation(), 0)
     with pytest.raises(NotApplicable, match='class "yes"'):
-        inner_folds(dataset, np.arange(100), 5)
+        inner_folds(dataset, np.arange(100), 5, Setup())

@@ -12,7 +12,7 @@ from support import PLAIN, make_data, rows_of, save
 from harness.data.dataset import Dataset
 from harness.engine.evaluate import Evaluation
 from harness.spec.component import Component
-from harness.spec.model import Preprocess
+from harness.spec.model import Setup
 from harness.techniques.build import Builder
 from harness.techniques.builtins import MODELS, RESAMPLERS
 from harness.techniques.density import DBSCANUnderSampler
@@ -39,7 +39,7 @@ def evaluate(resampler, model, kind):
     ]
     assert builder.problems == []
     dataset = Dataset("toy", X, n_numeric, y, classes, rows, {})
-    evaluation = Evaluation(dataset, (rows[:150], rows[150:]), Preprocess())
+    evaluation = Evaluation(dataset, (rows[:150], rows[150:]), Setup())
     prepared = evaluation.training.prepared
     before = prepared.X.copy(), prepared.y.copy()
     prediction = evaluation.test(evaluation.training.choose(*techniques)).prediction

@@ -134,10 +134,8 @@ class Verdict:
                 number(d, signed=True) for d in family["difference"].agg(["min", "max"])
             )
             is_coarse = self.scores.is_single and self.scores.width < _FEW_FOLDS
-            advice = (
-                f" With only {counted(self.scores.width, 'fold')} the tests are weak." * is_coarse
-            )
-            return f"No gain is shown. {tally} Observed: {' to '.join(ends)}.{advice}"
+            advice = f" With only {self.scores.width} folds the tests are weak: raise cv.repeats."
+            return f"No gain is shown. {tally} Observed: {' to '.join(ends)}.{advice * is_coarse}"
         name, row = self._largest(family, "better")
         gain = f"{name}, {number(row['difference'], signed=True)}"
         bounds = " to ".join(number(row[end], signed=True) for end in ("low", "high"))

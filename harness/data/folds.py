@@ -8,7 +8,7 @@ import pandas as pd
 
 from harness.data.dataset import Dataset, Fold, Ints
 from harness.errors import HarnessError, NotApplicable
-from harness.spec.model import CrossValidation, Holdout
+from harness.spec.model import CrossValidation, Holdout, Setup
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,15 @@ def draw_splits(dataset: Dataset, cv: CrossValidation, seed: int) -> Splits:
     return splits
 
 
-def inner_folds(dataset: Dataset, rows: Ints, count: int) -> list[Fold]:
-    """Unshuffled folds of the training `rows`, for tuning."""
+def inner_folds(dataset: Dataset, rows: Ints, count: int, setup: Setup) -> list[Fold]:
+    """Folds of the training `rows`, for tuning."""
     fewest, name, unit = _fewest(dataset, rows)
     if fewest < count:
         raise NotApplicable(
             f'class "{name}" has {fewest} training {unit}, too few for {count} inner folds'
         )
-    cv = CrossValidation(folds=count, shuffle=False)
-    folds = [(rows[train], rows[test]) for train, test in _split(dataset, rows, cv, 0)]
+    cv = CrossValidation(folds=count, shuffle=setup.shuffle_inner)
+    folds = [(rows[train], rows[test]) for train, test in _split(dataset, rows, cv, setup.seed)]
     for side in (side for fold in folds for side in fold):
         if absent := _absent(dataset, side):
             raise NotApplicable(f'one of {count} inner folds has no row of class "{absent}"')

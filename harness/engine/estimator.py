@@ -17,7 +17,7 @@ from harness.data.schema import Encoder
 from harness.engine.evaluate import Training, predict
 from harness.errors import HarnessError
 from harness.metrics import Prediction
-from harness.spec.model import Cell, Preprocess, Threshold
+from harness.spec.model import Cell, Setup, Threshold
 from harness.techniques.build import Technique
 
 Method = Callable[[Any, Any], Floats]
@@ -28,7 +28,7 @@ class Recipe:
     cell: Cell
     schema: dict[str, Any]
     classes: tuple[str, ...]
-    preprocess: Preprocess
+    setup: Setup
     resampler: Technique
     model: Technique
     threshold: Threshold
@@ -59,7 +59,7 @@ class CellClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             rows, recipe.schema, encoder.units(X, codes), encoder.time(X),
         )  # fmt: skip
         with threadpool_limits(1):
-            training = Training(dataset, rows[codes >= 0], recipe.preprocess)
+            training = Training(dataset, rows[codes >= 0], recipe.setup)
             choice = training.choose(recipe.resampler, recipe.model)
             self.model_, self.preparation_ = training.fit(choice), training.preparation
             self.threshold_ = recipe.threshold.at

@@ -18,7 +18,7 @@ from harness.data.folds import inner_folds
 from harness.engine.resample import Sample, resample
 from harness.errors import NotApplicable
 from harness.metrics import METRICS, Prediction, confusions_at
-from harness.spec.model import Preprocess, Threshold
+from harness.spec.model import Setup, Threshold
 from harness.techniques.build import Part, Technique
 from harness.techniques.prepare import Preparation
 
@@ -51,16 +51,16 @@ class Training:
         self,
         dataset: Dataset,
         rows: Ints,
-        preprocess: Preprocess,
+        setup: Setup,
         announce: Callable[[Phase], None] = lambda _: None,
         inner: bool = False,
     ) -> None:
-        self.dataset, self.rows, self.preprocess = dataset, rows, preprocess
+        self.dataset, self.rows, self.setup = dataset, rows, setup
         self._announce, self._is_inner = announce, inner
         X = dataset.X[rows]
         with _noting_warnings() as notes:
             self.preparation = Preparation(
-                X, dataset.n_numeric, preprocess.impute, preprocess.scale
+                X, dataset.n_numeric, setup.preprocess.impute, setup.preprocess.scale
             )
             X = self.preparation.transform(X)
         self.prepared = Sample(X, dataset.y[rows], notes=tuple(notes))
@@ -79,7 +79,7 @@ class Training:
         sample = self.prepared
         for depth, part in enumerate(chain, start=1):
             sample = self._once(keys[:depth], self._resample, part, sample)
-        if self.preprocess.snap and self.preparation.has_categories and chain:
+        if self.setup.preprocess.snap and self.preparation.has_categories and chain:
             sample = self._once((*keys, "snap"), self._snap, sample)
         return sample
 
@@ -137,8 +137,8 @@ class Training:
     def _inner_folds(self, count: int) -> list["Evaluation"]:
         if count not in self._inner:
             self._inner[count] = [
-                Evaluation(self.dataset, fold, self.preprocess, self._announce, inner=True)
-                for fold in inner_folds(self.dataset, self.rows, count)
+                Evaluation(self.dataset, fold, self.setup, self._announce, inner=True)
+                for fold in inner_folds(self.dataset, self.rows, count, self.setup)
             ]
         return self._inner[count]
 
@@ -170,12 +170,12 @@ class Evaluation:
         self,
         dataset: Dataset,
         fold: Fold,
-        preprocess: Preprocess,
+        setup: Setup,
         announce: Callable[[Phase], None] = lambda _: None,
         inner: bool = False,
     ) -> None:
         train, test = fold
-        self.training = Training(dataset, train, preprocess, announce, inner)
+        self.training = Training(dataset, train, setup, announce, inner)
         self._X, self._y = self.training.preparation.transform(dataset.X[test]), dataset.y[test]
         self._tested: dict[Any, Tested] = {}
 

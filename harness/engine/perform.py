@@ -29,7 +29,7 @@ class Performer:
         self._fold: tuple[str, Evaluation] | None = None
 
     def perform(self, task: Task) -> None:
-        self._seed, self._phase = task.seed, ""
+        self._seed, self._phase = task.setup.seed, ""
         if new := task.techniques.keys() - self._techniques.keys():
             self._load(task, new)
         for job in task.jobs:
@@ -56,7 +56,7 @@ class Performer:
     def _evaluation(self, task: Task) -> Evaluation:
         if self._fold is None or self._fold[0] != task.fold_key:
             self._fold = None  # frees the last fold's matrices first
-            evaluation = Evaluation(self.dataset, task.fold, task.preprocess, self._begin)
+            evaluation = Evaluation(self.dataset, task.fold, task.setup, self._begin)
             self._fold = task.fold_key, evaluation
         return self._fold[1]
 

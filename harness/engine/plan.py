@@ -54,12 +54,7 @@ class DatasetPlan:
     @cached_property
     def fold_keys(self) -> list[str]:
         versions = [version_of(package) for package in IN_EVERY_FIT]
-        common = (
-            self.dataset.fingerprint,
-            self.dataset.classes,
-            self.spec.preprocess,
-            self.spec.seed,
-        )
+        common = (self.dataset.fingerprint, self.dataset.classes, self.spec.setup)
         folds = map(self.splits.fold, range(len(self.splits)))
         return [digest(common, versions, _rows_digest(fold)) for fold in folds]
 
@@ -154,7 +149,7 @@ class Plan:
                 tasks.append(
                     Task(
                         planned.dataset.name, planned.fold_keys[fold], folds[fold],
-                        self.spec.preprocess, self.spec.seed, tuple(jobs), used,
+                        self.spec.setup, tuple(jobs), used,
                         self.provenance.versions, self.provenance.sources, session,
                     )
                 )  # fmt: skip

@@ -10,7 +10,7 @@ from harness.metrics import Prediction
 
 if TYPE_CHECKING:
     from harness.data.dataset import Fold
-    from harness.spec.model import Preprocess, Threshold
+    from harness.spec.model import Setup, Threshold
 
 Status = Literal["ok", "skipped", "failed"]
 
@@ -32,8 +32,7 @@ class Task:
     dataset: str
     fold_key: str
     fold: "Fold"
-    preprocess: "Preprocess"
-    seed: int
+    setup: "Setup"
     jobs: tuple[Job, ...]
     techniques: dict[str, bytes]  # pickled, so that only the process that fits imports them
     versions: dict[str, str | None]  # what the keys promise of the worker's libraries

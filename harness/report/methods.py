@@ -71,6 +71,8 @@ def _pipeline(view: View) -> str:
             f" Thresholds marked tuned_{goal['tune']} maximised {METRICS[goal['tune']].title} "
             f"over {goal['folds']} inner folds."
         )
+    if spec["cv"]["shuffle_inner"]:
+        text += " Inner folds were shuffled."
     entries = [e for e in (*spec["resamplers"], *spec["models"]) if isinstance(e, dict)]
     if any(isinstance(p, dict) and "tune" in p for e in entries for p in e.get("steps", [e])):
         text += " Tuned parameters were chosen by inner folds, with resampling redone in each."

@@ -104,12 +104,22 @@ class CrossValidation(Section):
     duplicates: Literal["auto", "ignore"] = "auto"
     """`auto` keeps copies of a row in one fold; `ignore` splits plainly."""
     holdout: Holdout | None = None
+    shuffle_inner: bool = False
+    """Shuffle the inner folds of tuning too, as a file in time order needs."""
 
     @model_validator(mode="after")
     def _repeats_differ(self) -> Self:
         if self.repeats > 1 and not self.shuffle:
             raise ValueError("repeats need shuffle: true, or they would all be the same")
         return self
+
+
+class Setup(NamedTuple):
+    """What of a spec bears on a fit, besides its rows and techniques."""
+
+    preprocess: Preprocess = Preprocess()
+    seed: int = 0
+    shuffle_inner: bool = False
 
 
 class Spec(Section):
@@ -138,6 +148,16 @@ class Spec(Section):
     """Folders that hold your own classes, relative to the spec."""
     expect: Path | None = None
     """A table of published numbers for `harness check`."""
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.preprocess, self.seed, self.cv.shuffle_inner)
+
+    @property
+    def tunes(self) -> bool:
+        """Whether any cell uses inner folds."""
+        entries = (*self.resamplers, *self.models)
+        return any(t.tune for t in self.thresholds) or any(e.count("tune") > 1 for e in entries)
 
     @property
     def components(self) -> dict[Literal["resampler", "model"], tuple[Component, ...]]:
