@@ -160,7 +160,8 @@ def check(reference: Path, junit: Path | None, accept: bool, **options: Any) -> 
         _write(junit, outcome.junit())
     if accept:
         _say(f"These are now the numbers in {outcome.reference}.")
-    return 0 if outcome.passed or accept else CHANGED
+        return FOLDS_FAILED if api.load(outcome.reference).has_failures else 0
+    return 0 if outcome.passed else CHANGED
 
 
 @commands.command()

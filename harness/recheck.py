@@ -36,9 +36,8 @@ def against_run(
     else:
         study = _replay(grid, reference, execution)
     causes = Causes(reference.manifest, study.manifest, edited)
-    findings = compare_tables(
-        expected, _tables(study), TOLERANCE if tolerance is None else tolerance
-    )
+    tolerance = TOLERANCE if tolerance is None else tolerance
+    findings = compare_tables(expected, _tables(study), tolerance, bool(edited))
     return Check(str(folder), tuple(map(causes.explain, findings)), tuple(causes.environment()))
 
 
@@ -67,7 +66,7 @@ def _replay(grid: Grid, reference: Study, execution: runner.Execution) -> Study:
             winners = [Cell(*names) for names in reference.holdout[NAMES].to_numpy()]
             holdout = runner.on_holdout(plan, winners, metrics, store, execution)
     manifest = describe_run(plan, folds)
-    manifest["spec"] = portable_spec(grid.spec, grid.folder, reference.folder, False)
+    manifest["spec"] = portable_spec(grid.spec, grid.folder, reference.folder)
     return replace(reference, manifest=manifest, folds=folds, holdout=holdout)
 
 

@@ -62,7 +62,7 @@ def run(grid: Grid, out: Path, execution: Execution, *, fresh: bool = False) -> 
 
 
 def unchanged(grid: Grid, out: Path, plan: Plan | None = None) -> Study | None:
-    """The folder's study, if a run would change nothing. Only user code needs a `plan` to tell."""
+    """The folder's study, if a run would change nothing. A plain spec needs no `plan` to tell."""
     manifest = files.read_manifest(out)
     if not manifest or manifest.get("inputs") != _inputs(grid, out, plan) or grid.has_problems:
         return None
@@ -142,7 +142,7 @@ def _scored(grid: Grid, plan: Plan, out: Path, store: Store, profiles: dict[str,
     folds = score_folds(plan.datasets, store, plan.spec.metrics)
     manifest = describe_run(plan, folds)
     manifest["notices"][:0] = grid.notices
-    manifest["spec"] = portable_spec(grid.spec, grid.folder, out, plan.provenance.foreign)
+    manifest["spec"] = portable_spec(grid.spec, grid.folder, out)
     manifest["inputs"] = _inputs(grid, out, plan)
     for dataset in (planned.dataset for planned in plan.datasets):
         manifest["datasets"][dataset.name]["profile"] = profiles[dataset.name]
@@ -182,9 +182,8 @@ def _publish(grid: Grid, plan: Plan, study: Study) -> None:
 
 def _inputs(grid: Grid, out: Path, plan: Plan | None) -> str:
     """A hash of everything that the folder's files are made from."""
-    foreign = plan is not None and plan.provenance.foreign
     return digest(
-        portable_spec(grid.spec, grid.folder, out, foreign),
+        portable_spec(grid.spec, grid.folder, out),
         [
             (d.fingerprint, d.classes, d.schema, d.notices, d.credit, d.source_rows.sum())
             for d in grid.datasets
@@ -192,7 +191,7 @@ def _inputs(grid: Grid, out: Path, plan: Plan | None) -> str:
         [version_of(package) for package in LIBRARIES],
         own_source(""),
         grid.notices,
-        list(plan.techniques) if plan and foreign else None,
+        list(plan.techniques) if plan and not grid.spec.is_plain else None,
     )
 
 

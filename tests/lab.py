@@ -28,6 +28,10 @@ def misbehave(how, log=None):
     if how == "kill parent":
         os.kill(os.getppid(), signal.SIGKILL)
         time.sleep(60)
+    if how == "die with a child":
+        if os.fork():
+            os.kill(os.getpid(), signal.SIGKILL)
+        time.sleep(600)
     if how == "slow":
         time.sleep(0.1)
     if how == "print":

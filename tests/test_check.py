@@ -102,6 +102,24 @@ def test_a_changed_parameter_then_accepted(clone):
     assert changes(clone) == {}
 
 
+def test_an_edited_count(clone):
+    edit(clone / "results/study/folds.csv", '"[[', '"[[1')
+    assert "confusion of fold 0 reads" in changes(clone)["smote/lda"]
+
+
+def test_a_changed_seed_is_not_hidden_by_the_recorded_folds(clone):
+    edit(clone / "results/study/spec.yaml", "\nseed: 0", "\nseed: 7")
+    assert (
+        changes(clone)["none/lda"] == "not comparable: why: the spec's folds changed: seed 0 -> 7"
+    )
+
+
+def test_a_reference_without_scores_does_not_pass(run):
+    results = run(datasets=[TOY], models=[{"use": "lab.Model", "params": {"how": "raise"}}])
+    with pytest.raises(AssertionError, match="nothing was checked"):
+        harness.check(results.folder).raise_on_change()
+
+
 def test_a_changed_user_class(clone):
     edit(clone / "checked_lab.py", "X[:999], y[:999]", "X[:99], y[:99]")
     found = changes(clone)

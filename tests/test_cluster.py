@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from support import ROOT, TOY, command, rows_of, scores, wait_until
 
 import harness
 from harness.engine import cluster as cluster_module
+from harness.results.store import open_store
 
 SPEC = {
     "datasets": [TOY, "keel/ecoli1"],
@@ -110,6 +112,20 @@ def test_a_worker_killed_mid_run_loses_nothing(cluster, local, tmp_path):
     )
     assert victim.wait() == -9
     pd.testing.assert_frame_equal(scores(results), local, check_exact=True)
+
+
+def test_fits_are_stored_before_their_task_ends(cluster, tmp_path):
+    cluster.add_worker()
+    models = [{"use": "lab.Model", "grid": {"how": ["slow", "hang"]}}]
+    spec = {"datasets": [TOY], "resamplers": ["none"], "models": models, "cv": {"folds": 2}}
+    seen = []
+
+    def count_stored(done, _):
+        with open_store(tmp_path / "fits.sqlite") as store:
+            seen.append((len(store.finished()), threading.current_thread().daemon))
+
+    harness.run(spec, out=tmp_path, scheduler=cluster.client, timeout=1, progress=count_stored)
+    assert seen[1] == (1, True)  # sent ahead: results of whole tasks arrive on this thread
 
 
 def test_a_task_that_keeps_killing_workers_is_named(cluster, tmp_path):

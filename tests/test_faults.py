@@ -28,6 +28,7 @@ def lab(kind, how, **params):
     [
         ("segfault", 1, "the fit crashed (SIGSEGV)"),
         ("oom", 2, "the fit was killed (SIGKILL), perhaps for memory"),
+        ("die with a child", 1, "the fit was killed (SIGKILL), perhaps for memory"),
         ("exit", 2, "the fit crashed its process (exit code 7)"),
         ("hang", 1, "the fit timed out after 1.5 s"),
     ],
@@ -118,6 +119,15 @@ def test_a_stopped_run_leaves_no_worker_and_keeps_its_fits(tmp_path, stop):
     if stop != signal.SIGKILL:
         assert (process.returncode, "to resume" in errors) == (130, True)
     assert len(stored(tmp_path)) == 2
+
+
+def test_ctrl_c_while_workers_start_is_quiet(tmp_path):
+    write_spec(tmp_path, lab("Model", "hang"))
+    with running(tmp_path) as process:
+        wait_until(lambda: len(psutil.Process(process.pid).children()) == 4)  # two are loky's
+        os.killpg(process.pid, signal.SIGINT)
+        _, errors = process.communicate(timeout=20)
+    assert (process.returncode, "Traceback" in errors) == (130, False), errors
 
 
 def test_a_killed_run_resumes_to_the_same_numbers(tmp_path):

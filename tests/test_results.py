@@ -1,15 +1,32 @@
 """The store and the folder: what is reused, what is never stale and what is never overwritten."""
 
 import csv
+import importlib
 import json
 import sqlite3
+import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_predict
-from support import PLAIN, ROOT, TOY, command, folds, make_data, save, scaled, scores
+from sklearn.svm import SVC
+from support import (
+    PLAIN,
+    ROOT,
+    TOY,
+    assert_equals_oracle,
+    command,
+    folds,
+    make_data,
+    save,
+    scaled,
+    scores,
+)
 
 import harness
 from harness import HarnessError
@@ -223,3 +240,65 @@ cv: {{folds: 2}}
         assert first.loc[(name, "naive_bayes"), "pr_auc"] == expected  # whatever others scribbled
     failed = (results.folds["status"] == "failed").sum()
     assert f"{failed} to run" in command("run", spec, "--dry-run", cwd=tmp_path).stdout
+
+
+def test_a_library_model_that_writes_on_its_rows_harms_no_other(run, tmp_path):
+    X, y = make_data()
+    in_place = {"use": "sklearn.linear_model.RidgeClassifier", "params": {"copy_X": False}}
+    results = run(
+        datasets=[save(tmp_path, X + 5, y)],
+        preprocess={"scale": "none"},
+        models=[in_place, "logistic"],
+        cv=PLAIN,
+    )
+    assert_equals_oracle(results.folds[3:], LogisticRegression(max_iter=1000), X + 5, y)
+
+
+def test_objects_that_a_spec_cannot_spell_are_never_served_stale(fits):
+    kernels = [partial(rbf_kernel, gamma=gamma) for gamma in (0.1, 0.1, 5)]
+    assert [fits(models=[SVC(kernel=kernel)]) for kernel in kernels] == [3, 0, 3]
+
+
+def test_a_module_that_was_loaded_and_then_edited_is_loaded_again(run, tmp_path, monkeypatch):
+    source = "class Head:\n  def __init__(self, n=90): self.n = n\n"
+    source += "  def fit_resample(self, X, y): return X[:self.n], y[:self.n]\n"
+    source += "  def unused(self): import lightgbm, half_written\n"
+    (tmp_path / "half_written.py").write_text("def (")
+    (tmp_path / "in_notebook.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    importlib.import_module("in_notebook")
+    (tmp_path / "in_notebook.py").write_text(source.replace("90", "80"))
+    results = run(datasets=[TOY], resamplers=["in_notebook.Head"], cv=PLAIN)
+    assert sum(json.loads(results.folds["counts_after"][0])) == 80
+    assert "lightgbm" in results.manifest["versions"]
+
+
+def test_a_failure_does_not_displace_a_stored_fit(run, fits):
+    forest = {"models": ["random_forest"], "datasets": [TOY], "cv": PLAIN}
+    run(**forest)
+    assert run(**forest, fresh=True, timeout=1e-4).has_failures
+    assert fits(**forest) == 0
+    assert not run(**forest).has_failures
+
+
+def test_python_values_survive_in_the_saved_spec(run, tmp_path):
+    X, y = make_data()
+    models = [
+        {
+            "use": "logistic",
+            "params": {"class_weight": {0: 1, 1: np.int64(5)}},
+            "grid": {"C": np.array([1, np.inf])},
+        },
+        CalibratedClassifierCV(SVC(), cv=folds(2)),
+    ]
+    results = run(
+        datasets=[save(tmp_path, X, np.where(y, "yes", "no"))],
+        models=models,
+        seed=np.int64(1),
+        cv=PLAIN,
+    )
+    assert len(results.summary) == 3
+    harness.check(results.folder).raise_on_change()
+    pipeline = harness.load(results.folder).pipeline(model="logistic(C=inf)")
+    assert pipeline.recipe.model.parts[0].estimator.class_weight == {0: 1, 1: 5}

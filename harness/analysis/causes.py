@@ -51,8 +51,12 @@ class Causes:
         keys = ("fingerprint", "positive", "counts", "numeric", "categorical")
         if changed := _differences({key: old.get(key) for key in keys}, new, only_old=True):
             yield f"the data changed: {changed}"
-        if changed := _differences(self._before["spec"]["cv"], self._after["spec"]["cv"]):
-            yield f"the spec's cv changed: {changed}"
+        # The spec's seed is the splitter's too, unless cv has its own.
+        old, new = (
+            {"seed": m["spec"]["seed"]} | m["spec"]["cv"] for m in (self._before, self._after)
+        )
+        if changed := _differences(old, new):
+            yield f"the spec's folds changed: {changed}"
 
     def _method(self, cell: Cell) -> Iterator[str]:
         old, new = (

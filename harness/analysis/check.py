@@ -16,6 +16,7 @@ from harness.spec.model import Cell
 
 # Far above rounding in a sum, and far below one row changing sides.
 TOLERANCE = 1e-9
+_EXACT = ("confusion", "mean_probability", "counts_before", "counts_after", "n_test", "cutoff")
 
 Status = Literal["same", "changed", "newly failing", "fixed", "missing", "not comparable"]
 
@@ -79,7 +80,12 @@ class Check:
 
     @property
     def passed(self) -> bool:
-        return not self.changes
+        """A reference without a single number vouches for nothing."""
+        return self.numbers > 0 and not self.changes
+
+    @property
+    def numbers(self) -> int:
+        return sum(not math.isnan(gap.expected) for f in self.findings for gap in f.gaps)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -90,7 +96,7 @@ class Check:
 
     def raise_on_change(self) -> None:
         __tracebackhide__ = True  # pytest then points at the caller
-        if self.changes:
+        if not self.passed:
             raise AssertionError(str(self))
 
     def junit(self) -> str:
@@ -116,13 +122,17 @@ class Check:
             lines += [f"{finding.status}: {finding.cell}", *(f"  {d}" for d in finding.details())]
         counts = Counter(finding.status for finding in self.findings)
         tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
-        numbers = sum(len(finding.gaps) for finding in self.findings)
-        total = f"{self.reference}: {len(self.findings)} cells, {numbers} numbers: {tally}."
+        total = f"{self.reference}: {len(self.findings)} cells, {self.numbers} numbers: {tally}."
+        if not self.numbers and not self.changes:
+            total += " No cell has a score, so nothing was checked."
         return "\n".join([*lines, *self.remarks, total])
 
 
 def compare_tables(
-    expected: dict[str, pd.DataFrame], observed: dict[str, pd.DataFrame], tolerance: float
+    expected: dict[str, pd.DataFrame],
+    observed: dict[str, pd.DataFrame],
+    tolerance: float,
+    was_edited: bool,
 ) -> Iterator[Finding]:
     """Matches cells by name in each of a run's tables: "folds", "summary" and maybe "holdout"."""
     before, after = _by_cell(expected), _by_cell(observed)
@@ -138,7 +148,10 @@ def compare_tables(
         elif old.keys() != new.keys():
             yield Finding(cell, "not comparable", causes=("its folds are not the recorded ones",))
         else:
-            yield _compare_cell(cell, old, new, tolerance)
+            finding = _compare_cell(cell, old, new, tolerance)
+            if was_edited and finding.status == "same" and (causes := _other_edits(old, new)):
+                finding = finding._replace(status="changed", causes=causes)
+            yield finding
 
 
 def compare_means(table: pd.DataFrame, folds: pd.DataFrame) -> Iterator[Finding]:
@@ -180,6 +193,16 @@ def _by_cell(tables: dict[str, pd.DataFrame]) -> dict[Cell, _Rows]:
             rows = cells.setdefault(Cell(*(row[name] for name in NAMES)), {})
             rows[f"a second {place}" if place in rows else place] = row
     return cells
+
+
+def _other_edits(old: _Rows, new: _Rows) -> tuple[str, ...]:
+    """Counts and cut-offs have no tolerance, so they are compared only in a file that was edited."""
+    return tuple(
+        f"{column} of {place} reads {row[column]}, and is {new[place][column]}"
+        for place, row in old.items()
+        for column in _EXACT
+        if column in row and str(row[column]) != str(new[place].get(column))
+    )
 
 
 def _compare_cell(cell: Cell, old: _Rows, new: _Rows, tolerance: float) -> Finding:

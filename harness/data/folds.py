@@ -17,14 +17,10 @@ class Splits:
     holdout: Ints  # the rows set aside
     positions: tuple[Fold, ...]  # each repeat's folds in turn, as positions in `rows`
     folds_per_repeat: int
+    size: int  # the rows of the dataset that these were drawn for
 
     def __len__(self) -> int:
         return len(self.positions)
-
-    @property
-    def size(self) -> int:
-        """The rows of the dataset that these were drawn for."""
-        return int(max(self.rows.max(), self.holdout.max(initial=0))) + 1
 
     def fold(self, index: int) -> Fold:
         train, test = self.positions[index]
@@ -36,14 +32,14 @@ def draw_splits(dataset: Dataset, cv: CrossValidation, seed: int) -> Splits:
     if dataset.given_folds:
         if cv.holdout:
             raise HarnessError(f"{dataset.name}: it has folds of its own, so remove cv.holdout.")
-        splits = Splits(rows, holdout, dataset.given_folds, len(dataset.given_folds))
+        splits = Splits(rows, holdout, dataset.given_folds, len(dataset.given_folds), len(rows))
     else:
         _require_enough(dataset, rows, cv.folds)
         if cv.holdout:
             rows, holdout = _set_aside(dataset, cv.holdout, seed)
             _require_enough(dataset, rows, cv.folds, " outside the holdout")
         folds = _split(dataset, rows, cv, seed if cv.seed is None else cv.seed)
-        splits = Splits(rows, holdout, tuple(folds), cv.folds)
+        splits = Splits(rows, holdout, tuple(folds), cv.folds, len(dataset.y))
     _require_every_class(dataset, splits, cv)
     return splits
 

@@ -1,12 +1,15 @@
 """Runs tasks on a Dask cluster, through joblib's backend."""
 
+import pickle
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from time import monotonic
+from typing import Any, Self
 
-from distributed import Client, KilledWorker
+from distributed import Client, KilledWorker, Queue, get_client
 from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
@@ -21,6 +24,7 @@ CONNECT_SECONDS = 10
 WORKER_SECONDS = 20
 QUEUE_SECONDS = 3600  # a caller's own client may be waiting on a batch queue
 _ATTEMPTS = 2
+_GATHER_SECONDS = 0.05
 
 
 @contextmanager
@@ -54,46 +58,87 @@ def run_on_cluster(
     client: Client,
     timeout: float | None,
 ) -> None:
-    """Calls `deliver` with each task's outcomes. Tasks that a lost worker took are sent again."""
+    """Calls `deliver` with each outcome. What a lost worker took is sent again."""
     _refuse_other_versions(client, tasks[0].versions)
 
-    def attempt(tasks: Sequence[Task]) -> list[Task]:
-        """Runs tasks, and returns those that were lost with a worker."""
-        _await_worker(client, WORKER_SECONDS)
-        backend = _Backend(client=client, scatter=[datasets[n] for n in {t.dataset for t in tasks}])
-        parallel = Parallel(-1, backend, return_as="generator_unordered", batch_size=1)
-        calls = (delayed(_run)(task, datasets[task.dataset], timeout) for task in tasks)
-        lost = set()
-        with running(parallel(calls)) as results:
-            for result in results:
-                if isinstance(result, list):
-                    for outcome in result:
-                        deliver(outcome)
-                elif isinstance(result.error, KilledWorker | CancelledError):
-                    lost.add(id(result.task))
-                else:
-                    raise HarnessError(f"On the cluster, {result.error}") from result.error
-        return [task for task in tasks if id(task) in lost]
+    with _Inbox(client, deliver) as inbox:
 
-    while tasks:
-        lost = attempt(tasks)
-        if len(lost) == len(tasks):  # no progress: try the first task's jobs alone, to find why
-            suspect = lost.pop(0)
-            for job in suspect.jobs:
-                if all(attempt([replace(suspect, jobs=(job,))]) for _ in range(_ATTEMPTS)):
-                    _await_worker(client, WORKER_SECONDS)  # or it was the cluster that went
-                    deliver(Outcome(job.key, "failed", "it keeps killing Dask workers"))
-        tasks = lost
+        def attempt(tasks: Sequence[Task]) -> list[Task]:
+            """Runs tasks, and returns what is left of those that were lost with a worker."""
+            _await_worker(client, WORKER_SECONDS)
+            needed = [datasets[name] for name in {task.dataset for task in tasks}]
+            backend = _Backend(client=client, scatter=needed)
+            parallel = Parallel(-1, backend, return_as="generator_unordered", batch_size=1)
+            calls = (
+                delayed(_run)(t, datasets[t.dataset], timeout, inbox.queue.name) for t in tasks
+            )
+            with running(parallel(calls)) as results:
+                for result in results:
+                    if isinstance(result, list):
+                        inbox.accept(result)
+                    elif not isinstance(result, KilledWorker | CancelledError):
+                        raise HarnessError(f"On the cluster, {result}") from result
+            return inbox.unfinished(tasks)
 
-
-class _Lost(NamedTuple):
-    task: Task
-    error: BaseException
+        while tasks:
+            lost = attempt(tasks)
+            if len(lost) == len(tasks):  # no progress: try the first task's jobs alone, to find why
+                suspect = lost.pop(0)
+                for job in suspect.jobs:
+                    if all(attempt([replace(suspect, jobs=(job,))]) for _ in range(_ATTEMPTS)):
+                        _await_worker(client, WORKER_SECONDS)  # or it was the cluster that went
+                        inbox.accept([Outcome(job.key, "failed", "it keeps killing Dask workers")])
+            tasks = lost
 
 
-def _run(task: Task, dataset: Dataset, timeout: float | None) -> list[Outcome]:
+def _run(task: Task, dataset: Dataset, timeout: float | None, inbox: str) -> list[Outcome]:
+    """On a Dask worker. Outcomes are also sent ahead, unless they come thick and fast."""
+    outcomes: list[Outcome] = []
+    sent, since = 0, monotonic()
     with lease(task.session) as worker:
-        return list(worker.run(task, dataset, timeout))
+        for outcome in worker.run(task, dataset, timeout):
+            outcomes.append(outcome)
+            if monotonic() - since > _GATHER_SECONDS and len(outcomes) < len(task.jobs):
+                with suppress(KeyError):  # the coordinator has gone
+                    Queue(inbox, get_client()).put(pickle.dumps(outcomes[sent:]))
+                sent, since = len(outcomes), monotonic()
+    return outcomes
+
+
+class _Inbox:
+    """Delivers each outcome once, whether it comes ahead of its task's end or with it."""
+
+    def __init__(self, client: Client, deliver: Deliver) -> None:
+        self.queue = Queue(client=client)
+        self._deliver, self._turn, self._over = deliver, threading.Lock(), threading.Event()
+        self._delivered: set[str] = set()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._collect, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._turn:
+            self._over.set()
+        with suppress(Exception):  # the scheduler may be gone
+            self.queue.close()
+
+    def accept(self, outcomes: list[Outcome]) -> None:
+        with self._turn:
+            for outcome in outcomes:
+                if outcome.key not in self._delivered and not self._over.is_set():
+                    self._deliver(outcome)
+                    self._delivered.add(outcome.key)
+
+    def unfinished(self, tasks: Sequence[Task]) -> list[Task]:
+        left = ((t, tuple(job for job in t.jobs if job.key not in self._delivered)) for t in tasks)
+        return [replace(task, jobs=jobs) for task, jobs in left if jobs]
+
+    def _collect(self) -> None:
+        with suppress(Exception):  # whatever goes wrong here recurs, and is raised, at a task's end
+            while not self._over.wait(_GATHER_SECONDS):
+                for message in self.queue.get(batch=True):
+                    self.accept(pickle.loads(message))
 
 
 class _Backend(DaskDistributedBackend):  # type: ignore[misc]
@@ -104,11 +149,10 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
         """Makes a task's loss its result; joblib would wait for it for ever."""
-        task = func.items[0][1][0]
 
         def finish(future: Future[Any]) -> None:
             result = future.exception() or future.result()
-            callback(result if isinstance(result, list) else [_Lost(task, result)])
+            callback(result if isinstance(result, list) else [result])
 
         future = super().submit(func, lambda _: None)
         future.add_done_callback(finish)

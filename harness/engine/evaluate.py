@@ -87,13 +87,12 @@ class Training:
         sample, model = self.sample(choice.chain), choice.model.fresh()
         self._announce("inner fit" if self._is_inner else "fit")
         weights = sample.weights.apply(model, sample.y) if sample.weights else {}
-        X, y = sample.X, sample.y
-        model.fit(*((X.copy(), y.copy()) if choice.model.provenance.foreign else (X, y)), **weights)
+        model.fit(sample.X.copy(), sample.y.copy(), **weights)  # it might write on shared rows
         return model
 
     def choose(self, resampler: Technique, model: Technique) -> Choice:
         """Settles `tune` as GridSearchCV would, with resampling redone in each inner fold."""
-        candidates = list(product(resampler.candidates.items(), model.candidates.items()))
+        candidates = list(product(resampler.candidates, model.candidates))
         choices = [Choice(chain, part) for (_, chain), (_, (part,)) in candidates]
         if len(choices) == 1:
             return choices[0]
@@ -202,7 +201,7 @@ def predict(part: Part, model: Any, X: Floats, truth: Ints, n_classes: int) -> P
     def output(method: str) -> Any:
         if not hasattr(model, method):
             return None
-        values = np.asarray(getattr(model, method)(X.copy() if part.provenance.foreign else X))
+        values = np.asarray(getattr(model, method)(X.copy()))
         if len(values) != len(X) or not np.isfinite(values).all():
             raise ValueError(f"{method} must return a finite value for each row")
         return values

@@ -75,7 +75,8 @@ class DatasetPlan:
     def on_holdout(self) -> "DatasetPlan":
         """One fold that trains on all the cross-validated rows and tests on those set aside."""
         rows, aside = self.splits.rows, self.splits.holdout
-        splits = Splits(np.arange(len(self.dataset.y)), aside[:0], ((rows, aside),), 1)
+        size = self.splits.size
+        splits = Splits(np.arange(size), aside[:0], ((rows, aside),), 1, size)
         return replace(self, splits=splits)
 
     @cached_property

@@ -120,21 +120,20 @@ def _in_its_own_columns(
             )
         if takes_numbers:
             sampler.set_params(categorical_features=list(range(prep.n_numeric, coded.shape[1])))
-        X, y = _fit_resample(part, sampler, coded, sample.y)
+        X, y = _fit_resample(sampler, coded, sample.y)
         return prep.from_codes(X), y
     if part.traits.sees == "pixels":
         if prep.has_categories:
             raise NotApplicable("images cannot have categorical columns")
-        X, y = _fit_resample(part, sampler, prep.unscale(sample.X), sample.y)
+        X, y = _fit_resample(sampler, prep.unscale(sample.X), sample.y)
         X = prep.scale(X)
         X[: len(sample.X)] = sample.X  # the real rows, without the round trip's rounding
         return X, y
-    return _fit_resample(part, sampler, sample.X, sample.y)
+    return _fit_resample(sampler, sample.X, sample.y)
 
 
-def _fit_resample(part: Part, sampler: Any, X: Floats, y: Ints) -> tuple[Floats, Ints]:
-    given = (X.copy(), y.copy()) if part.provenance.foreign else (X, y)  # others share these rows
-    new_X, new_y = _call(sampler.fit_resample, *given)
+def _fit_resample(sampler: Any, X: Floats, y: Ints) -> tuple[Floats, Ints]:
+    new_X, new_y = _call(sampler.fit_resample, X.copy(), y.copy())  # it might write on shared rows
     new_X = np.ascontiguousarray(new_X.toarray() if sparse.issparse(new_X) else new_X, dtype=float)
     new_y = np.ravel(new_y)
     if new_X.shape != (len(new_y), X.shape[1]):
@@ -142,7 +141,7 @@ def _fit_resample(part: Part, sampler: Any, X: Floats, y: Ints) -> tuple[Floats,
             f"fit_resample got {X.shape[1]} columns, and returned shape {new_X.shape} "
             f"with {len(new_y)} labels"
         )
-    if part.provenance.foreign and not np.isin(new_y, np.unique(y)).all():
+    if not np.isin(new_y, np.unique(y)).all():
         raise ValueError("fit_resample returned labels that it was not given")
     return new_X, new_y.astype(np.intp)
 

@@ -15,11 +15,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import psutil
 from joblib import cpu_count
 from joblib.externals.loky.backend import get_context
+from joblib.externals.loky.backend import resource_tracker as loky_resource_tracker
 
 from harness.errors import HarnessError
 
@@ -128,12 +130,11 @@ class Worker:
         return bool(self._pipe.poll(timeout))
 
     def _kill(self) -> None:
+        with suppress(OSError, AttributeError):  # Windows has no process groups
+            os.killpg(self._process.pid, signal.SIGKILL)
         if self._process.is_alive():
             with suppress(psutil.Error):
-                process = psutil.Process(self._process.pid)
-                for member in (*process.children(recursive=True), process):
-                    with suppress(psutil.Error):
-                        member.kill()
+                psutil.Process(self._process.pid).kill()
             self._process.join()
 
     def _cause_of_death(self) -> str:
@@ -207,6 +208,9 @@ def _free_to_spawn() -> Iterator[None]:
     current = multiprocessing.current_process()
     daemon, current.daemon = current.daemon, False
     block = getattr(signal, "pthread_sigmask", None)
+    if block:  # starting either of these later would lift the block
+        resource_tracker.ensure_running()
+        loky_resource_tracker.ensure_running()
     mask = block and block(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -218,6 +222,10 @@ def _free_to_spawn() -> Iterator[None]:
 
 def _serve(pipe: Any, lifeline: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator decides when to stop
+    if os.name == "posix":  # what a user's class starts must die with us, and not hold our pipe
+        os.setpgid(0, 0)
+        os.register_at_fork(after_in_child=pipe.close)
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     _die_with_parent(lifeline)
     multiprocessing.current_process().daemon = False  # users' classes may start processes
     os.dup2(2, 1)  # and what they print is not part of the table
@@ -247,7 +255,7 @@ def _die_with_parent(lifeline: Any) -> None:
     if sys.platform == "linux":  # the kernel then ends us, even inside native code
         import fcntl
 
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
     def wait() -> None:

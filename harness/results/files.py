@@ -52,7 +52,7 @@ def splits_bytes(splits: Mapping[str, Splits]) -> bytes:
     arrays = {"names": np.array(list(splits))}
     for at, split in enumerate(splits.values()):
         lists = [split.rows, split.holdout, *(side for fold in split.positions for side in fold)]
-        arrays[f"layout{at}"] = np.array([split.folds_per_repeat, *map(len, lists)])
+        arrays[f"layout{at}"] = np.array([split.size, split.folds_per_repeat, *map(len, lists)])
         arrays[f"steps{at}"] = np.diff(np.concatenate(lists), prepend=0).astype(np.int32)
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
@@ -64,11 +64,11 @@ def read_splits(path: Path) -> dict[str, Splits]:
     try:
         with np.load(path) as arrays:
             for at, name in enumerate(arrays["names"].tolist()):
-                per_repeat, *lengths = arrays[f"layout{at}"].tolist()
+                size, per_repeat, *lengths = arrays[f"layout{at}"].tolist()
                 joined = np.cumsum(arrays[f"steps{at}"], dtype=np.intp)
                 rows, holdout, *sides = np.split(joined, np.cumsum(lengths)[:-1])
                 folds = tuple(zip(sides[::2], sides[1::2], strict=True))
-                splits[name] = Splits(rows, holdout, folds, per_repeat)
+                splits[name] = Splits(rows, holdout, folds, per_repeat, size)
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise HarnessError(f"{path}: cannot read the recorded folds: {error}.") from error
     return splits

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -55,28 +55,22 @@ def claim(folder: Path) -> Iterator[None]:
     """Makes the folder ours, and keeps other runs out of it meanwhile."""
     from filelock import FileLock, Timeout
 
-    try:
+    lock = FileLock(folder / _LOCK, timeout=0)
+    with _writing_to(folder):
         _refuse_strangers(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / _LOCK, timeout=0)
         try:
             lock.acquire()
         except Timeout:
             raise HarnessError(
                 f"another run is using {folder}. Wait for it, or choose another --out."
             ) from None
-        try:
-            if not (folder / MANIFEST).exists():
-                replace_files(folder, {MANIFEST: _manifest_bytes({})})
-            if not (folder / ".gitignore").exists():
-                replace_files(folder, {".gitignore": _IGNORED.encode()})
-            yield
-        finally:
-            lock.release()
-    except OSError as error:
-        raise HarnessError(
-            f"cannot write to {folder}: {error.strerror or error}. Nothing there was harmed."
-        ) from error
+    try:
+        first = {MANIFEST: _manifest_bytes({}), ".gitignore": _IGNORED.encode()}
+        replace_files(folder, {n: text for n, text in first.items() if not (folder / n).exists()})
+        yield
+    finally:
+        lock.release()
 
 
 def publish(folder: Path, files: Mapping[str, bytes], manifest: Mapping[str, Any]) -> None:
@@ -90,17 +84,15 @@ def publish(folder: Path, files: Mapping[str, bytes], manifest: Mapping[str, Any
 def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Writes all the files before replacing any, so that a full disk changes nothing."""
     partials = {name: folder / f".{name}.partial" for name in files}
-    try:
+    with _writing_to(folder), ExitStack() as cleanup:
         for name, content in files.items():
             with partials[name].open("wb") as file:
+                cleanup.callback(partials[name].unlink, missing_ok=True)
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
         for name, partial in partials.items():
             partial.replace(folder / name)
-    finally:
-        for partial in partials.values():
-            partial.unlink(missing_ok=True)
 
 
 def write_export(path: Path, content: bytes) -> None:
@@ -118,6 +110,16 @@ def set_aside(path: Path, why: str) -> Path:
     """Renames a file to the first free name that says `why`."""
     names = (path.with_name(f"{path.name}.{why}-{n}") for n in range(1, 10**9))
     return path.rename(next(name for name in names if not name.exists()))
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HarnessError(
+            f"cannot write to {folder}: {error.strerror or error}. Nothing there was harmed."
+        ) from error
 
 
 def _refuse_strangers(folder: Path) -> None:

@@ -39,7 +39,7 @@ def describe_run(plan: Plan, folds: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def portable_spec(spec: Spec, source: Path, target: Path, has_user_code: bool) -> dict[str, Any]:
+def portable_spec(spec: Spec, source: Path, target: Path) -> dict[str, Any]:
     """The spec as plain data with every default, and paths that work from `target`."""
 
     def moved(path: Path) -> str:
@@ -47,13 +47,14 @@ def portable_spec(spec: Spec, source: Path, target: Path, has_user_code: bool) -
             return path.as_posix()
         return Path(os.path.relpath((source / path).resolve(), target.resolve())).as_posix()
 
-    data = spec.model_dump(mode="json", exclude_none=True, exclude={"imports", "expect"})
+    data = spec.model_dump(exclude_none=True, exclude={"imports", "expect"})
+    data |= {key: list(value) for key, value in data.items() if isinstance(value, tuple)}
     data["datasets"] = [
         entry.model_dump(mode="json", exclude_defaults=True)
         | ({"path": moved(entry.path)} if entry.path else {})
         for entry in spec.datasets
     ]
-    if has_user_code:
+    if not spec.is_plain:
         data["imports"] = [moved(path) for path in spec.imports]
     return data | ({"expect": moved(spec.expect)} if spec.expect else {})
 

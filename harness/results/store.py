@@ -22,16 +22,21 @@ _TABLE = """CREATE TABLE IF NOT EXISTS fits (
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        # Failures are tried again by the next run, so they must not displace a stored fit.
+        self._failures: dict[str, Outcome] = {}
 
     def finished(self) -> set[str]:
-        """The keys that need no fit. Failed ones are tried again."""
-        return {key for (key,) in self._db.execute("SELECT key FROM fits WHERE status != 'failed'")}
+        """The keys that need no fit."""
+        return {key for (key,) in self._db.execute("SELECT key FROM fits")}
 
     def verify(self) -> None:
         if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(verdict)
 
     def put(self, outcome: Outcome) -> None:
+        if outcome.status == "failed":
+            self._failures[outcome.key] = outcome
+            return
         layout = {name: (a.dtype.str, a.shape) for name, a in outcome.arrays.items()}
         header = json.dumps([outcome.reason, outcome.facts, layout]).encode()
         arrays = b"".join(array.tobytes() for array in outcome.arrays.values())
@@ -39,6 +44,8 @@ class Store:
         self._db.execute("REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", row)
 
     def get(self, key: str) -> Outcome | None:
+        if key in self._failures:
+            return self._failures[key]
         row = self._db.execute("SELECT * FROM fits WHERE key = ?", [key]).fetchone()
         if row is None:
             return None

@@ -32,9 +32,9 @@ class Component(Section):
     tune: dict[str, Values] = Field(default_factory=dict)
     """Parameter values to choose among by inner folds."""
     tune_metric: MetricName = "pr_auc"
-    """What a model's entry has the inner folds optimise."""
+    """What the inner folds optimise."""
     tune_folds: FoldCount = 5
-    """How many inner folds a model's entry uses."""
+    """How many inner folds there are."""
     steps: tuple["Component", ...] = ()
     """Resamplers applied one after another, in place of `use`."""
 
@@ -51,8 +51,9 @@ class Component(Section):
             raise ValueError(f"expected a name, not {self.use}")
         if self.steps and (self.params or self.grid or self.tune):
             raise ValueError("params, grid and tune belong to one of the steps")
-        if any(step.steps for step in self.steps):
-            raise ValueError("a step cannot have steps of its own")
+        for key in ("steps", "tune_metric", "tune_folds"):
+            if any(key in step.model_fields_set for step in self.steps):
+                raise ValueError(f"{key} belongs to the whole resampler, not to one of its steps")
         given = [*self.params, *self.grid, *self.tune]
         if twice := [name for name in given if given.count(name) > 1]:
             raise ValueError(f'"{twice[0]}" may be in only one of params, grid and tune')
@@ -76,6 +77,16 @@ class Component(Section):
     @property
     def parts(self) -> tuple["Component", ...]:
         return self.steps or (self,)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this text says all there is to say: built-in names and plain values only."""
+        return all(
+            isinstance(part.use, str)
+            and "." not in part.use
+            and _is_data([part.params, part.grid, part.tune])
+            for part in self.parts
+        )
 
     @property
     def label(self) -> str:
@@ -113,13 +124,18 @@ class Component(Section):
 
 def changed_params(estimator: Any) -> list[tuple[str, Any]]:
     """The parameters of an estimator object that are not at their defaults."""
-    if not hasattr(estimator, "get_params"):
+    try:
+        declared = inspect.signature(type(estimator)).parameters
+    except ValueError:  # a class written in C
         return []
-    defaults = inspect.signature(type(estimator)).parameters
+    if hasattr(estimator, "get_params"):
+        params = estimator.get_params(deep=False)
+    else:  # a splitter, say
+        params = {name: getattr(estimator, name) for name in declared if hasattr(estimator, name)}
     return [
         (name, value)
-        for name, value in estimator.get_params(deep=False).items()
-        if repr(value) != repr(defaults[name].default if name in defaults else _inherited(name))
+        for name, value in params.items()
+        if repr(value) != repr(declared[name].default if name in declared else _inherited(name))
     ]
 
 
@@ -131,6 +147,14 @@ def _inherited(name: str) -> Any:
 def _with_settings(label: str, settings: list[tuple[str, Any]]) -> str:
     shown = ", ".join(f"{name}={_plain(value)}" for name, value in settings)
     return f"{label}({shown})" if shown else label
+
+
+def _is_data(value: Any) -> bool:
+    if isinstance(value, dict):
+        return "use" not in value and _is_data([*value.values()])
+    if isinstance(value, list | tuple):
+        return all(map(_is_data, value))
+    return value is None or isinstance(value, str | int | float)
 
 
 def _plain(value: Any) -> Any:

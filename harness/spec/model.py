@@ -154,6 +154,10 @@ class Spec(Section):
         return Setup(self.preprocess, self.seed, self.cv.shuffle_inner)
 
     @property
+    def is_plain(self) -> bool:
+        return all(entry.is_plain for entry in (*self.resamplers, *self.models))
+
+    @property
     def tunes(self) -> bool:
         """Whether any cell uses inner folds."""
         entries = (*self.resamplers, *self.models)

@@ -1,6 +1,5 @@
 """A document to a `Spec`, with every mistake put in the user's terms."""
 
-import copy
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
@@ -8,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from harness.errors import HarnessError, suggest
-from harness.spec.document import Document, Location
+from harness.spec.document import MAX_DEPTH, Document, Location
 from harness.spec.model import Spec
 
 
@@ -23,7 +22,7 @@ class Draft:
     _kept: dict[str, list[int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        data = self.document.data
+        data = self._data = _native(self.document.data)
         if not isinstance(data, dict):
             message = 'a spec is a mapping of keys to values, and needs "datasets".'
             raise HarnessError(self.document.problem((), message))
@@ -51,15 +50,26 @@ class Draft:
             raise HarnessError(*(text for _, text in sorted(self.problems, key=lambda p: p[0])))
 
     def _without(self, faulty: set[Location]) -> Spec:
-        data = copy.copy(self.document.data)
+        data = dict(self._data)
         for key in {location[0] for location in faulty}:
             entries = data.pop(key, None)
-            if isinstance(entries, list) and (key,) not in faulty:
+            if isinstance(entries, list | tuple) and (key,) not in faulty:
                 kept = [at for at in range(len(entries)) if (key, at) not in faulty]
                 if kept:
                     self._kept[key], data[key] = kept, [entries[at] for at in kept]
         # A stand-in lets the other sections be checked when no dataset is left.
         return Spec.model_validate({"datasets": [{"synthetic": {}}]} | data)
+
+
+def _native(value: Any, depth: int = 0) -> Any:
+    """NumPy's numbers and arrays, and ranges, as Python's own, for a spec given as a dict."""
+    if depth > MAX_DEPTH:
+        raise HarnessError(f"a spec may nest {MAX_DEPTH} levels at most.")
+    if isinstance(value, dict):
+        return {_native(key): _native(item, depth + 1) for key, item in value.items()}
+    if type(value) in (list, tuple, range):
+        return (tuple if isinstance(value, tuple) else list)(_native(v, depth + 1) for v in value)
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
 def _root_causes(errors: list[ErrorDetails]) -> list[ErrorDetails]:

@@ -44,14 +44,14 @@ class Technique:
     """A resampler, which is any number of parts in a row, or a model, which is one."""
 
     name: str
-    candidates: dict[str, tuple[Part, ...]]  # by their settings; inner folds choose one
+    candidates: list[tuple[str, tuple[Part, ...]]]  # with their settings; inner folds choose one
     tune_metric: str
     tune_folds: int
     key: str
 
     @property
     def parts(self) -> list[Part]:
-        return [part for chain in self.candidates.values() for part in chain]
+        return [part for _, chain in self.candidates for part in chain]
 
 
 @dataclass
@@ -67,12 +67,12 @@ class Builder:
     def build(self, component: Component, role: Role) -> Technique:
         if role == "model" and component.steps:
             self.problems.append((("steps",), "only resamplers have steps."))
-        candidates = {
-            candidate.label.removeprefix(component.label)[1:-1]: tuple(self._parts(candidate, role))
-            for candidate in component.variants("tune")
-        }
+        candidates = [
+            (variant.label.removeprefix(component.label)[1:-1], tuple(self._parts(variant, role)))
+            for variant in component.variants("tune")
+        ]
         tuning = (component.tune_metric, component.tune_folds)
-        keys = [[part.key for part in chain] for chain in candidates.values()]
+        keys = [[part.key for part in chain] for _, chain in candidates]
         return Technique(component.label, candidates, *tuning, digest(keys, tuning))
 
     def _parts(self, component: Component, role: Role) -> Iterator[Part]:
@@ -109,6 +109,8 @@ class Builder:
             self.problems.append(((*at, "use"), str(error)))
             return None
         if not isinstance(use, str | type) and not hasattr(use, "get_params"):
+            if params:
+                self.problems.append((at, f"{name} has no get_params, so name its class instead."))
             return use
         names = parameter_names(cls)
         if "**" not in names:
@@ -165,9 +167,9 @@ class Builder:
         else:
             known = {label_key(name): code for code, name in enumerate(self.classes)}
             codes = [known.get(label_key(name), -1) for name in value]
-            if -1 in codes and all(name in range(len(known)) for name in value):
-                return value  # they are codes already
-            for name in (name for name in value if label_key(name) not in known):
+            if -1 in codes and {*map(str, value)} <= {*map(str, known.values())}:
+                codes = [int(name) for name in value]  # they are codes already
+            for name in (name for name, code in zip(value, codes, strict=True) if code < 0):
                 problem = f'there is no class "{name}".{suggest(name, self.classes)}'
                 self.problems.append(((*at, "params", key), problem))
         return dict(zip(codes, value.values(), strict=True)) if keyed else codes

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from harness.errors import HarnessError, suggest
 from harness.techniques.builtins import traits_of
-from harness.techniques.provenance import source_files
+from harness.techniques.provenance import edited_since_start, source_files
 
 Role = Literal["resampler", "model", "estimator"]
 
@@ -64,7 +64,10 @@ def import_class(path: str, role: Role | None) -> type:
     # Importing can be enough to run a program, as with `antigravity` or a `__main__`.
     if role and (package in sys.stdlib_module_names or ".__main__" in module_name):
         raise _refusal(path, role)
-    is_new = module_name not in sys.modules
+    is_new = module_name not in _imported
+    if is_new and module_name in sys.modules and edited_since_start(module_name):
+        for stale in source_files(module_name).keys() - {"__main__"}:  # as in a notebook
+            sys.modules.pop(stale, None)
     try:
         module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
@@ -73,7 +76,7 @@ def import_class(path: str, role: Role | None) -> type:
             advice = 'Install it, put it beside the spec, or list its folder under "imports".'
         cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
         raise HarnessError(f"cannot import {module_name}: {cause}. {advice}".strip()) from error
-    if is_new and (sources := source_files(module_name)):
+    if is_new and module_name != "__main__" and (sources := source_files(module_name)):
         _imported[module_name] = sources
     if not hasattr(module, name):
         raise HarnessError(f'{module_name} has no class "{name}".{suggest(name, dir(module))}')

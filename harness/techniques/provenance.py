@@ -6,6 +6,7 @@ import inspect
 import re
 import sys
 import sysconfig
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
@@ -40,7 +41,8 @@ def version_of(package: str) -> str | None:
     """The version that is loaded or, failing that, installed."""
     if package == "harness":
         return f"{harness.__version__}+{own_source('techniques', 'engine', 'data/folds')[:7]}"
-    if package != "sklearnex" and (loaded := getattr(sys.modules.get(package), "__version__", "")):
+    loaded = getattr(sys.modules.get(package), "__version__", "")
+    if loaded and package in LIBRARIES.keys() - {"sklearnex"}:
         return str(loaded)
     names = LIBRARIES.get(package) or _distributions().get(package, [])
     return next((d.version for name in names for d in metadata.distributions(name=name)), None)
@@ -101,11 +103,21 @@ class Provenance:
                 self.versions[package] = version_of(package)
             if file and module != "__main__":
                 self.sources[module] = source_digest(module)
+                self._note_libraries(source_files(module))
             elif file:  # a script's classes travel by value, but not the modules that it imports
-                description += sorted(map(source_digest, _imports(module, Path(file))))
+                own = _own_imports(module, Path(file))
+                description += sorted(map(source_digest, own))
+                self._note_libraries({module, *(name for o in own for name in source_files(o))})
         if code.__module__ == "__main__" or "<" in code.__qualname__:
             description.append(_pickled(code))
         return description
+
+    def _note_libraries(self, modules: Iterable[str]) -> None:
+        """Adds the installed packages that these modules import."""
+        for module in modules:
+            for name in _imports(module, Path(_find(module) or "")):
+                if (package := name.partition(".")[0]) in _distributions():
+                    self.versions[package] = version_of(package)
 
 
 def source_digest(module: str) -> str:
@@ -120,7 +132,7 @@ def source_files(module: str) -> dict[str, bytes]:
         file = _find(name)
         if name not in sources and file and (name == module or not _is_installed(file)):
             sources[name] = Path(file).read_bytes().replace(b"\r\n", b"\n")
-            pending += [name.rpartition(".")[0], *_imports(name, Path(file))]
+            pending += [name.rpartition(".")[0], *_own_imports(name, Path(file))]
     return sources
 
 
@@ -138,19 +150,34 @@ def _find(module: str) -> str | None:
     return spec.origin if spec else None
 
 
+def _own_imports(module: str, file: Path) -> list[str]:
+    names = _imports(module, file)
+    return [name for name in names if (found := _find(name)) and not _is_installed(found)]
+
+
 def _imports(module: str, file: Path) -> list[str]:
-    """The user's own modules that `file` may import, at its top or inside its functions."""
-    if file.suffix != ".py" or not file.is_file():
+    """The modules that `file` may import, at its top or inside its functions."""
+    try:
+        nodes = ast.walk(ast.parse(file.read_bytes()))
+    except (OSError, SyntaxError, ValueError):  # not Python source, or not yet
         return []
     package = module if file.stem == "__init__" else module.rpartition(".")[0]
     names = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in nodes:
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.level <= package.count(".") + bool(package):
             base = resolve_name("." * node.level + (node.module or ""), package)
             names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-    return [name for name in names if (found := _find(name)) and not _is_installed(found)]
+    return names
+
+
+def edited_since_start(module: str) -> bool:
+    """Whether a module that is loaded, or one that it imports, may differ from its file."""
+    import psutil
+
+    files = (Path(_find(name) or "") for name in source_files(module))
+    return any(file.stat().st_mtime > psutil.Process().create_time() for file in files)
 
 
 def _is_installed(file: str) -> bool:

@@ -37,8 +37,10 @@ class ClassWeight(BaseEstimator):  # type: ignore[misc]
         params = model.get_params() if hasattr(model, "get_params") else {}
         if way == "built_in":
             raise NotApplicable("this model balances the classes itself; weights would do it twice")
-        if params.get("is_unbalance") or params.get("scale_pos_weight") not in (None, 1):
-            raise NotApplicable("this model has class weights already; they would apply twice")
+        if any(map(params.get, ("class_weight", "is_unbalance"))) or params.get(
+            "scale_pos_weight"
+        ) not in (None, 1):
+            raise NotApplicable("this model has class weights of its own")
         if way == "priors":
             model.set_params(priors=shares / shares.sum())
         elif way == "scale_pos_weight" and len(counts) == 2:
