@@ -69,6 +69,9 @@ def compare(
     options = _take_options(settings)
     if y is not None:
         settings["target"] = y
+    for key in ("groups", "time", "folds"):
+        if hasattr(settings.get(key), "shape"):
+            raise HarnessError(f"{key}: give the name of a column of X, not its values.")
     is_file = isinstance(X, str | PathLike)
     if fresh or not is_file or (out is not None and not Path(out, files.STORE).exists()):
         _start_workers(options)

@@ -1,6 +1,7 @@
 """Arguments and exit codes, and the one place where errors become messages."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -17,13 +18,14 @@ from harness.errors import HarnessError
 if TYPE_CHECKING:
     from harness.public import Results
 
-CHANGED, BAD_INPUT, FOLDS_FAILED, INTERRUPTED = 1, 2, 3, 130
+CHANGED, BAD_INPUT, FOLDS_FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
 Decorator = Callable[[Callable[..., int]], Callable[..., int]]
 
 _PATH = click.Path(path_type=Path)
 _FIGURES = ("pdf", "png", "svg")
 _TEXTS = ("html", "markdown", "latex", "csv", "json")
+_BY_SUFFIX = {f".{name}": name for name in _TEXTS + _FIGURES} | {".md": "markdown", ".tex": "latex"}
 
 
 def _column(text: str) -> str | int:
@@ -166,14 +168,17 @@ def check(reference: Path, junit: Path | None, accept: bool, **options: Any) -> 
 
 @commands.command()
 @click.argument("folder", metavar="RESULTS", type=_PATH)
-@click.option("--format", type=click.Choice(["terminal", *_TEXTS, *_FIGURES]), default="terminal",
-              help="pdf, png and svg save the figures.")  # fmt: skip
+@click.option(
+    "--format",
+    type=click.Choice(["terminal", *_TEXTS, *_FIGURES]),
+    help="Default: by the ending of --out, or terminal. The last three save figures.",
+)
 @_many("--metrics", "Score these from the stored predictions. The first one ranks.")
 @_many("--datasets", "Draw the per-dataset figures for these.")
-@click.option("--out", type=_PATH, help="A file for text. A folder for figures.")
+@click.option("--out", type=_PATH, help="A file for text. A folder for figures (figures/<name>).")
 def report(
     folder: Path,
-    format: str,
+    format: str | None,
     metrics: list[str] | None,
     datasets: list[str] | None,
     out: Path | None,
@@ -182,10 +187,15 @@ def report(
     from harness import api
     from harness.report import screens
 
+    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "terminal")
+    if format in _FIGURES and out and out.suffix[1:].lower() in _FIGURES:
+        raise HarnessError(f"there are several figures, so --out is a folder, not {out}.")
     results = api.load(folder)
     results = results.with_metrics(metrics) if metrics else results
     if format in _FIGURES:
-        for path in results.save_figures(out or folder / "figures", format, datasets or ()):
+        for path in results.save_figures(
+            out or Path("figures", folder.resolve().name), format, datasets or ()
+        ):
             _say(str(path), err=False)
     elif format == "terminal" and not out:
         screens.show_results(results)
@@ -229,8 +239,12 @@ def main() -> None:
         "OPENBLAS_NUM_THREADS", "1"
     )  # idle threads would spin on the workers' cores
     gc.set_threshold(200_000)  # by default, a fifth of the time to import goes on collecting
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         code = commands.main(prog_name="harness", standalone_mode=False)
+    except SystemExit:  # how click and rich end on a closed pipe; 1 would mean that results changed
+        code = CLOSED_PIPE
     except click.ClickException as error:
         error.show()
         code = BAD_INPUT
@@ -260,10 +274,14 @@ def _progress() -> Any:
 
 def _conclude(results: "Results") -> int:
     from harness.report import screens
+    from harness.results.manifest import fold_notices
 
-    for notice in results.notices:
+    for notice in (*results.notices, *fold_notices(results.folds, "reason")):
         _say(f"Note: {notice}")
     screens.show_results(results)
+    if len(results.manifest["datasets"]) == 1 and (choice := results.verdict.choice):
+        names = ", ".join(f"{key}={name!r}" for key, name in choice._asdict().items())
+        _say(f"To train: harness.load({str(results.folder)!r}).pipeline({names}).fit(X, y)")
     _say(f"Report: {results.folder / 'report.html'}")
     return FOLDS_FAILED if results.has_failures else 0
 

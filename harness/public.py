@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.errors import HarnessError
-from harness.results.study import Study
-from harness.spec.model import Spec
+from harness.results.study import Study, one_of
+from harness.spec.model import Cell, Spec
 
 if TYPE_CHECKING:
     from harness.analysis.verdict import Verdict
@@ -50,17 +50,22 @@ class Results(Study):
         model: str | None = None,
         threshold: str | float | None = None,
     ) -> "CellClassifier":
-        """A cell as an unfitted classifier of raw rows. With no technique named, the best one."""
+        """A cell as an unfitted classifier of raw rows. Short of both names, the best that fits."""
         from harness.engine.estimator import CellClassifier, Recipe
         from harness.techniques.build import Builder
         from harness.techniques.classes import importing_from
 
-        if resampler is model is threshold is None:
-            ranking = self.ranking(self.dataset_name(dataset))
-            if ranking.empty:
-                raise HarnessError("no cell is complete, so none is best.")
-            resampler, model, threshold = ranking[["resampler", "model", "threshold"]].iloc[0]
-        cell = self.cell(dataset=dataset, resampler=resampler, model=model, threshold=threshold)
+        ranking = self.ranking(self.dataset_name(dataset))
+        wanted = {"resampler": resampler, "model": model, "threshold": threshold}
+        for key, name in wanted.items():
+            if name is not None:
+                ranking = ranking[ranking[key] == one_of(key, name, [*self.summary[key].unique()])]
+        if resampler and model:  # then the threshold is the default one, as everywhere else
+            cell = self.cell(dataset=dataset, **wanted)
+        elif ranking.empty:
+            raise HarnessError("no such cell is complete, so none is best.")
+        else:
+            cell = Cell(*ranking[list(Cell._fields)].iloc[0])
         recorded = self.manifest["spec"]
         spec = self._spec or Spec.model_validate(recorded)
         about = self.manifest["datasets"][cell.dataset]

@@ -1,6 +1,7 @@
 """`compare`, `inspect` and the pipeline that a cell hands back."""
 
 import gc
+import os
 import pickle
 
 import numpy as np
@@ -152,6 +153,48 @@ def test_a_pipelines_inner_folds_obey_groups(run, tmp_path):
         datasets=[save(tmp_path, frame, y, groups="site")], thresholds=[{"tune": "f1"}], cv=PLAIN
     )
     assert_equals_oracle(results.folds, results.pipeline(), frame, y, results.splits())
+    with pytest.raises(harness.HarnessError, match='needs the groups column "site"'):
+        results.pipeline().fit(frame.drop(columns="site"), y)
+
+
+def test_a_pipeline_takes_the_table_as_people_have_it(run, tmp_path):
+    X, y = make_mixed()
+    X["online"] = X["age"] > 0
+    results = run(
+        datasets=[save(tmp_path, X, y)], models=["dummy", "lda"], resamplers=["none", "smote"]
+    )
+    clean = results.pipeline(model="lda").fit(X, y)
+    spelt = pd.Series([(label, label.upper(), f"{label} ")[row % 3] for row, label in enumerate(y)])
+    totals = pd.concat([X, pd.DataFrame({"size": ["Total"]})], ignore_index=True)
+    for rows in (np.arange(301), np.arange(301)[::-1]):
+        model = results.pipeline(model="lda").fit(totals.iloc[rows], spelt.reindex(rows))
+        assert model.classes_.tolist() == ["no", "yes"]
+    model = results.pipeline(model="lda").fit(totals, spelt.reindex(range(301)))
+    np.testing.assert_array_equal(
+        model.predict_proba(X.astype({"online": int})), clean.predict_proba(X)
+    )
+    assert model.score(X, spelt) == np.mean(clean.predict(X) == y)
+    with pytest.warns(UserWarning, match='none of these values of "shape"'):
+        model.predict(X.assign(shape="ROUND"))
+    with pytest.raises(harness.HarnessError, match='"maybe" is none of the classes'):
+        results.pipeline().fit(X, ["maybe", *y[1:]])
+
+
+def test_the_terminal_gives_causes_in_any_encoding(tmp_path):
+    X, y = make_mixed()
+    save(tmp_path, X.assign(Customer=[f"c{row % 60}" for row in range(300)]), y)
+    options = ["--target", "y", "--resamplers", "none", "--models", "knn", "--set", "cv.repeats=2"]
+    done = command(
+        "compare",
+        "data.csv",
+        *options,
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert done.returncode == 0, done.stderr
+    assert "skipped: this model takes neither class weights nor row weights" in done.stderr
+    assert "name it as groups" in done.stderr
+    assert ".pipeline(resampler='none', model='knn'" in done.stderr
 
 
 def test_inspect_says_what_was_read(tmp_path):
@@ -163,7 +206,7 @@ def test_inspect_says_what_was_read(tmp_path):
     assert "row left out: an identifier" in text
     assert f"yes {(y == 'yes').sum()} " in text
     assert "borderline" in text
-    assert "Imbalance ratio 4.0 to 1" in text
+    assert f"Imbalance ratio {(y == 'no').sum() / (y == 'yes').sum():.1f} to 1" in text
 
 
 @pytest.mark.parametrize(

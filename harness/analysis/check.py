@@ -196,7 +196,7 @@ def _by_cell(tables: dict[str, pd.DataFrame]) -> dict[Cell, _Rows]:
 
 
 def _other_edits(old: _Rows, new: _Rows) -> tuple[str, ...]:
-    """Counts and cut-offs have no tolerance, so they are compared only in a file that was edited."""
+    """Counts and cut-offs have no tolerance, so only an edited file's are compared."""
     return tuple(
         f"{column} of {place} reads {row[column]}, and is {new[place][column]}"
         for place, row in old.items()

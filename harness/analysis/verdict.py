@@ -45,6 +45,17 @@ class Verdict:
     def best(self) -> Technique | None:
         return next(iter(techniques_in(self.ranks.head(1))), None)
 
+    @cached_property
+    def choice(self) -> Technique | None:
+        """What to use: the best, unless resampling gained it nothing over a tied plain one."""
+        if self.best is None or self.best.resampler == self.scores.baseline:
+            return self.best
+        family = self.family(self.metric)
+        gainers = {t[:2] for t in techniques_in(family[family["call"] == "better"])}
+        tied = techniques_in(self.ranks.iloc[1:].query("tied"))
+        plain = [t for t in tied if t.resampler == self.scores.baseline]
+        return plain[0] if plain and self.best[:2] not in gainers else self.best
+
     def family(self, metric: str, against: str = "none") -> pd.DataFrame:
         """The comparisons that were corrected together."""
         table = self.comparisons
@@ -56,6 +67,7 @@ class Verdict:
         statements = {
             "Best": self._best(),
             "Tied": self._tied(),
+            "Use": self._use(),
             "Resampling": self._resampling(),
             "Ranking": "" if self.metric == "pr_auc" else self._tally("pr_auc"),
             "Threshold": self._threshold(),
@@ -111,10 +123,14 @@ class Verdict:
             text = "No other is shown to be worse, so all are tied."
         else:
             text = f"Not shown to be worse: {some(tied, 2)}. The rest are behind."
-        plain = [t for t in self.standings.techniques[:1] + tied if t[0] == self.scores.baseline]
-        if plain and plain[0] != self.best:
-            text += f" The best of them without resampling is {plain[0]}."
+        if "better" in set(self.family(self.metric)["call"]):
+            text += " Ties allow for all pairs, so they are more cautious than the test below."
         return text
+
+    def _use(self) -> str:
+        if self.choice == self.best:
+            return ""
+        return f"{self.choice}. It is tied with the best, and needs no resampling or weights."
 
     def _resampling(self) -> str:
         family, title = self.family(self.metric), METRICS[self.metric].title
@@ -200,7 +216,8 @@ class Verdict:
             placed = {technique.resampler for technique in ranked}
             names = dict.fromkeys(t if t.resampler in placed else t.resampler for t in left)
             title = METRICS[self.metric].title
-            sentences.append(f"Incomplete or without {title}{where}: {some([*names], 4)}.")
+            listed = some([f'"{n}"' if n == "none" else n for n in names], 4)
+            sentences.append(f"Incomplete or without {title}{where}: {listed}.")
         if ranked and (out := [d for d in scores.datasets if d not in self.standings.datasets]):
             sentences.append(f"Datasets that too few techniques completed: {some(out, 3)}.")
         return " ".join(sentences)

@@ -30,8 +30,6 @@ class Splits:
 def draw_splits(dataset: Dataset, cv: CrossValidation, seed: int) -> Splits:
     rows, holdout = np.arange(len(dataset.y)), np.arange(0)
     if dataset.given_folds:
-        if cv.holdout:
-            raise HarnessError(f"{dataset.name}: it has folds of its own, so remove cv.holdout.")
         splits = Splits(rows, holdout, dataset.given_folds, len(dataset.given_folds), len(rows))
     else:
         _require_enough(dataset, rows, cv.folds)
@@ -187,7 +185,7 @@ def _require_every_class(dataset: Dataset, splits: Splits, cv: CrossValidation) 
                 raise HarnessError(
                     f'{dataset.name}: fold {fold} has no {side} row of class "{absent}". {advice}'
                 )
-    if cv.holdout and (absent := _absent(dataset, splits.holdout)):
+    if len(splits.holdout) and (absent := _absent(dataset, splits.holdout)):
         raise HarnessError(
             f'{dataset.name}: the holdout has no row of class "{absent}". Enlarge it.'
         )

@@ -1,6 +1,7 @@
 """Tables whose columns have types: Parquet files, DataFrames and arrays."""
 
 from io import BytesIO
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,8 @@ def save_frame(X: Any, y: Any) -> tuple[bytes, str]:
 def as_frame(source: str, data: Any) -> Any:
     import pandas as pd
 
+    if isinstance(data, str | PathLike):
+        raise HarnessError(f"{source}: expected rows, not a file name. Read it with pandas first.")
     if hasattr(data, "toarray"):
         check_size(source, data.shape[0], data.shape[-1])
         data = data.toarray()

@@ -125,6 +125,8 @@ def _first_row(source: str, rows: list[list[str]], target: int | str | None) -> 
     hint = suggest(target, names) or f" The first row starts: {', '.join(names[:8])}."
     if _mostly_numbers(names):
         hint = " If there is no header, give the target's position from 0, or -1 for the last."
+    elif len(names) == 1:
+        hint = " The first row is a single cell: check read.delimiter."
     elif not "".join(names).isascii():
         hint += " If letters look wrong, set read.encoding."
     raise HarnessError(f'{source}: target: there is no column "{target}".{hint}')

@@ -19,6 +19,9 @@ MAX_CLASSES = 200
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+|\d+,0{1,2})(?:e[-+]?\d{1,2})?", re.ASCII)
 ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 
+# These are classes, unless the other labels are a complete set of their own.
+DOUBTFUL = {"none", "na", "-"}
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -91,19 +94,26 @@ def read_labels(table: Table, at: int, spec: DatasetSpec) -> Labels:
     return Labels(y, tuple(classes), tuple(rest), tuple(notices))
 
 
-def encode_labels(schema: dict[str, Any], classes: tuple[str, ...], raw_labels: Any) -> Ints | None:
-    """Labels as `Dataset.y` has them, or None if any is not one of this dataset's."""
+def encode_labels(schema: dict[str, Any], classes: tuple[str, ...], raw_labels: Any) -> Ints:
+    """Labels as `Dataset.y` has them, and -1 for a missing one. They may be codes already."""
     index = {label_key(name): code for code, name in enumerate(classes)}
     if rest := schema["target"]["rest"]:
-        index = {label_key(classes[1]): 1} | dict.fromkeys(map(label_key, rest), 0)
+        index |= dict.fromkeys(map(label_key, rest), 0)
     if (cells := plain(to_arrow(as_labels(raw_labels)))) is None:
-        return None
+        raise HarnessError("y: expected one plain label per row.")
     spellings, codes = _spellings(cells)
+    keys = [label_key(spelling) for spelling in spellings]
+    missing = {label_key(marker) for marker in (*MISSING, *schema["missing_markers"], *DOUBTFUL)}
+    if unknown := [key for key in keys if key not in index and key not in missing]:
+        as_codes = {str(code): code for code in range(len(classes))}
+        as_codes |= {"false": 0, "true": 1} if len(classes) == 2 else {}
+        if not set(keys) <= as_codes.keys():
+            raise HarnessError(f'y: "{unknown[0]}" is none of the classes {quoted(classes)}.')
+        index = as_codes
     # pandas reads a class called None or NA as missing.
     lost = [index[key] for key in ("none", "na") if key in index]
-    lookup = [index.get(label_key(spelling), -1) for spelling in spellings]
-    y = np.array([*lookup, lost[0] if len(lost) == 1 else -1], dtype=np.intp)[codes]
-    return None if (y < 0).any() else y
+    lookup = [*(index.get(key, -1) for key in keys), lost[0] if len(lost) == 1 else -1]
+    return np.array(lookup, dtype=np.intp)[codes]
 
 
 def _spellings(cells: Cells) -> tuple[list[str], Ints]:
@@ -114,11 +124,9 @@ def _spellings(cells: Cells) -> tuple[list[str], Ints]:
 
 def _missing_keys(keys: set[str], spec: DatasetSpec) -> set[str]:
     missing = {label_key(marker) for marker in MISSING}
-    # "None", "NA" and "-" are classes, unless the other labels are a complete set of their own.
-    doubtful = {"none", "na", "-"}
-    others = keys - missing - doubtful
+    others = keys - missing - DOUBTFUL
     if len(others) > 1 and (others <= ANSWERS or all(map(NUMBER.fullmatch, others))):
-        missing |= doubtful
+        missing |= DOUBTFUL
     missing -= {label_key(spec.positive)} - {""} if spec.positive else set()
     return missing | {label_key(marker) for marker in spec.read.missing}
 

@@ -16,6 +16,10 @@ KEY_NAME = re.compile(
     r"(.* )?(id|uid|uuid|guid|key|idx|index|no|nr|num|number|code|ref|serial)|id .*"
     r"|(customer|client|user|patient|record|case|member|account|order|transaction)(id)?"
 )
+OWNER_NAME = re.compile(
+    r"(account|client|customer|household|member|patient|person|subject|user)"
+    r"( ?(id|name|no|number))?"
+)
 MEASURE_NAME = re.compile(
     r"\b(age|amount|amt|area|assets|balance|bytes|cents|cost|count|credit|date|debt|distance"
     r"|duration|income|length|limit|mileage|population|price|profit|revenue|salary|sales|score"
@@ -56,7 +60,8 @@ def find_identifiers(
 
 def names_groups(column: Column, cells: Floats) -> bool:
     """Whether a column looks like the key of customers or patients who have several rows."""
-    is_key = re.search(r"\b(id|uid|uuid)\b", _words(column.name))
+    name = _words(column.name)
+    is_key = re.search(r"\b(id|uid|uuid)\b", name) or OWNER_NAME.fullmatch(name)
     return bool(is_key) and len(np.unique(cells)) >= max(2 * MIN_ROWS, len(cells) / 100)
 
 

@@ -148,7 +148,8 @@ class _Reader(Describer):
         if count < 2 or count > max(MAX_LEVELS, len(codes) / 2):
             raise HarnessError(
                 f'{self.table.source}: folds: column "{column.name}" has '
-                f"{counted(count, 'distinct value')}. It must share the rows among several folds."
+                f"{counted(count, 'distinct value')}. It must share the rows among several folds. "
+                "The number of folds is cv.folds."
             )
         return tuple((np.flatnonzero(codes != k), np.flatnonzero(codes == k)) for k in range(count))
 

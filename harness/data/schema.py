@@ -1,9 +1,11 @@
 """Encodes raw rows as a dataset's own rows were encoded, from `Dataset.schema` alone."""
 
+import warnings
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from harness.data.columns import Column, categories, level_codes, numbers, sorted_levels
 from harness.data.copies import find_copies, join_units, row_codes
@@ -52,12 +54,19 @@ class Encoder:
             return None
         return numbers(table, places[column.position], column, self._missing)
 
+    def require_split_columns(self, rows: Any) -> None:
+        _, places = self._locate(rows)
+        for role in ("groups", "time"):
+            if self._schema[role] and not self._optional(role, places):
+                name = self._schema[role]["name"]
+                raise HarnessError(f'X: tuning needs the {role} column "{name}" for its folds.')
+
     def _matrix(self, table: Table, places: dict[int, int]) -> Floats:
         X = np.empty((len(table.rows), len(self._features)))
         for at, column in enumerate(self._features):
             if column in self._levels:
                 cells = self._categories(table, places, column)
-                X[:, at] = level_codes(cells, self._levels[column])
+                X[:, at] = _known_codes(column, cells, self._levels[column])
             else:
                 X[:, at] = numbers(table, places[column.position], column, self._missing)
         X[np.isinf(X)] = np.nan
@@ -107,6 +116,21 @@ class Encoder:
                 return {position: at for at, position in enumerate(sorted(layout))}
         widths = " or ".join(map(str, sorted({len(layout) for layout in layouts})))
         raise HarnessError(f"X: expected {widths} columns, not {width}.")
+
+
+def _known_codes(column: Column, cells: Cells, levels: Cells) -> Floats:
+    codes = level_codes(cells, levels)
+    words = {str(level).lower(): level for level in levels.to_pylist()}
+    if (codes == -1).any() and words.keys() == {"true", "false"}:
+        for spelling, word in (("(?i)^(1|true)$", "true"), ("(?i)^(0|false)$", "false")):
+            cells = pc.replace_substring_regex(cells, spelling, words[word])
+        codes = level_codes(cells, levels)
+    if len(codes) and (codes == -1).all():
+        example = f'"{cells[0]}" is not among {quoted(levels.to_pylist())}'
+        warnings.warn(
+            f'training saw none of these values of "{column.name}": {example}', stacklevel=2
+        )
+    return codes
 
 
 def _column(described: dict[str, Any]) -> Column:

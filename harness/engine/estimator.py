@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import _safe_indexing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from harness.data.dataset import Dataset, Floats, Ints
+from harness.data.frames import as_frame, as_labels
 from harness.data.labels import encode_labels
 from harness.data.schema import Encoder
 from harness.engine.evaluate import Training, predict
@@ -51,15 +54,27 @@ class CellClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.recipe = recipe
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Rows without a label are left out, as they were from the run."""
         recipe = self.recipe
+        codes = encode_labels(recipe.schema, recipe.classes, y)
+        if len(codes) != len(as_frame("X", X)):
+            raise HarnessError(f"y: there are {len(codes):,} labels for {len(X):,} rows of X.")
+        self._name_classes(as_labels(y).to_numpy(), codes)
+        if (codes < 0).any():
+            X, codes = _safe_indexing(X, codes >= 0), codes[codes >= 0]
         self.encoder_ = encoder = Encoder(recipe.schema, X)
-        codes, rows = self._encode_labels(np.ravel(np.asarray(y))), np.arange(np.shape(X)[0])
+        if (
+            recipe.threshold.tune
+            or len(recipe.resampler.candidates) * len(recipe.model.candidates) > 1
+        ):
+            encoder.require_split_columns(X)
+        rows = np.arange(len(codes))
         dataset = Dataset(
             recipe.cell.dataset, encoder.transform(X), encoder.n_numeric, codes, recipe.classes,
             rows, recipe.schema, encoder.units(X, codes), encoder.time(X),
         )  # fmt: skip
         with threadpool_limits(1):
-            training = Training(dataset, rows[codes >= 0], recipe.setup)
+            training = Training(dataset, rows, recipe.setup)
             choice = training.choose(recipe.resampler, recipe.model)
             self.model_, self.preparation_ = training.fit(choice), training.preparation
             self.threshold_ = recipe.threshold.at
@@ -91,6 +106,13 @@ class CellClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return np.asarray(margins if self._codes[1] == 1 else -margins)
         return np.asarray(margins[:, self._codes])
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, however y spells its classes."""
+        truth = encode_labels(self.recipe.schema, self.recipe.classes, y)
+        said = self._codes[self.classes_.searchsorted(self.predict(X))]
+        weights = (truth >= 0) * (1 if sample_weight is None else sample_weight)
+        return float(np.average(truth == said, weights=weights))
+
     def _predict(self, X: Any) -> Prediction:
         check_is_fitted(self)
         matrix = self.preparation_.transform(self.encoder_.transform(X))
@@ -100,17 +122,16 @@ class CellClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 self.recipe.model.parts[0], self.model_, matrix, unknown, len(self._codes)
             )
 
-    def _encode_labels(self, y: NDArray[Any]) -> Ints:
-        """Also sets `classes_`, sorted as scikit-learn expects, and the code of each."""
+    def _name_classes(self, y: NDArray[Any], codes: Ints) -> None:
+        """Sets `classes_`, sorted as scikit-learn expects, and the code of each."""
         classes = self.recipe.classes
-        codes = encode_labels(self.recipe.schema, classes, y)
-        if codes is None and set(y.tolist()) <= set(range(len(classes))):
-            codes = y.astype(np.intp)
-        if codes is None or not set(range(len(classes))) <= set(codes.tolist()):
-            raise HarnessError(
-                f"y must hold each of the classes {', '.join(classes)}, and no other."
-            )
-        labels = y[[np.argmax(codes == code) for code in range(len(classes))]]
+        spellings = [pd.unique(y[codes == code]) for code in range(len(classes))]
+        for name in (
+            name for name, found in zip(classes, spellings, strict=True) if not len(found)
+        ):
+            raise HarnessError(f'y: there is no row of class "{name}".')
+        # Where y spells a class in several ways, none of them may depend on the order of rows.
+        is_tidy = all(len(found) == 1 and pd.notna(found[0]) for found in spellings)
+        labels = np.concatenate(spellings) if is_tidy else np.array(classes, dtype=object)
         self._codes = np.argsort(labels)
         self.classes_ = labels[self._codes]
-        return codes

@@ -52,7 +52,9 @@ def _design(view: View) -> str:
 
 def _scheme(about: dict[str, Any]) -> str:
     repeats = f"{about['repeats']} repeats of " if about["repeats"] > 1 else ""
-    return repeats + _SPLITS[about["split"]].format(about["folds"])
+    purged = about["split"] == "time" and about["schema"]["groups"]
+    scheme = repeats + _SPLITS[about["split"]].format(about["folds"])
+    return f"{scheme}, with tested groups kept out of training" if purged else scheme
 
 
 def _pipeline(view: View) -> str:
@@ -66,7 +68,10 @@ def _pipeline(view: View) -> str:
         snapped = " (synthetic rows were rounded to whole categories)" if steps["snap"] else ""
         text += f"categorical columns were one-hot encoded{snapped}, "
     text += "and the rows were then resampled; test rows never were."
-    for goal in (goal for goal in spec["thresholds"] if isinstance(goal, dict)):
+    complete = set(view.study.summary.query("status == 'ok'")["threshold"])
+    for goal in spec["thresholds"]:
+        if not isinstance(goal, dict) or f"tuned_{goal['tune']}" not in complete:
+            continue
         text += (
             f" Thresholds marked tuned_{goal['tune']} maximised {METRICS[goal['tune']].title} "
             f"over {goal['folds']} inner folds."

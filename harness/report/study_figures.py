@@ -30,7 +30,8 @@ def study_charts(view: View) -> dict[str, Chart]:
     if ranked > 1 and not view.scores.is_single:
         caption = (
             f"Mean rank by {title} over {len(view.verdict.standings.datasets)} datasets. A bar "
-            "joins techniques of which no two are shown to differ (Wilcoxon, Holm, 5%)."
+            "joins neighbours of which no two are shown to differ (Wilcoxon, Holm, 5%). The table "
+            "marks all that are tied with the best, neighbours or not."
         )
         caption += f" The best {LEADERS} of {ranked:,}." if ranked > LEADERS else ""
         charts.append(Chart("ranks", "Rank diagram", caption, partial(_ranks, view)))

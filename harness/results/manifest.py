@@ -13,6 +13,8 @@ from harness.engine.plan import DatasetPlan, Plan
 from harness.spec.model import Spec
 from harness.techniques.provenance import library_name, version_of
 
+_MOST_NOTICES = 20
+
 
 def describe_run(plan: Plan, folds: pd.DataFrame) -> dict[str, Any]:
     versions = plan.provenance.versions | {"pandas": version_of("pandas")}
@@ -34,7 +36,7 @@ def describe_run(plan: Plan, folds: pd.DataFrame) -> dict[str, Any]:
         },
         "notices": [
             *(f"{p.dataset.name}: {text}" for p in plan.datasets for text in _data_notices(p)),
-            *_fold_notices(folds),
+            *fold_notices(folds, "notes"),
         ],
     }
 
@@ -85,23 +87,29 @@ def _data_notices(planned: DatasetPlan) -> list[str]:
     notices = list(planned.dataset.notices)
     if planned.spec.cv.repeats > 1 and len(planned.splits) == planned.splits.folds_per_repeat:
         notices.append("Its folds are fixed by the data, so they are run once, not repeated.")
+    if planned.spec.cv.holdout and planned.dataset.given_folds:
+        notices.append("Its own folds are used as given, so no holdout is set aside.")
     return notices
 
 
-def _fold_notices(folds: pd.DataFrame) -> list[str]:
-    """Each note once, with the cells that it came from."""
-    noted = folds.loc[folds["notes"] != "", ["dataset", "resampler", "model", "notes"]]
+def fold_notices(folds: pd.DataFrame, column: str) -> list[str]:
+    """Each of the `notes`, or each `reason`, once, with the cells that it came from."""
+    noted = folds.loc[folds[column] != "", ["dataset", "resampler", "model", "status", column]]
     places: dict[str, list[tuple[str, ...]]] = defaultdict(list)
-    for *cell, notes in noted.drop_duplicates().itertuples(index=False):
+    for *cell, status, notes in noted.drop_duplicates().itertuples(index=False):
+        if status != "ok":
+            places[f"{status}: {notes}"].append(tuple(cell))
+            continue
         for note in notes.split(" | "):
             if not note.startswith("tuned to"):
                 places[note.partition(': class "')[0]].append(tuple(cell))
     notices = []
-    for note, cells in places.items():
+    for note, cells in list(places.items())[:_MOST_NOTICES]:
         kinds = zip(("datasets", "resamplers", "models"), zip(*cells, strict=True), strict=True)
         where = [_some(list(dict.fromkeys(names)), kind) for kind, names in kinds]
-        notices.append(f"{' / '.join(where)}: {note.rstrip('.')} (in some or all folds).")
-    return notices
+        notices.append(f"{' / '.join(where)}, in some or all folds: {note.rstrip('.')}.")
+    more = len(places) - _MOST_NOTICES
+    return notices + [f'{more:,} more are in the column "{column}" of folds.csv.'] * (more > 0)
 
 
 def _some(names: list[str], kind: str) -> str:

@@ -87,11 +87,11 @@ class Study:
         """The cell with these names. A name may be left out where there is only one."""
         cells = self.summary
         for key in NAMES:
-            cells = cells[cells[key] == _one_of(key, wanted.get(key), cells[key].unique().tolist())]
+            cells = cells[cells[key] == one_of(key, wanted.get(key), cells[key].unique().tolist())]
         return Cell(*cells[NAMES].iloc[0])
 
     def dataset_name(self, name: str | None) -> str:
-        return _one_of("dataset", name, list(self.manifest["datasets"]))
+        return one_of("dataset", name, list(self.manifest["datasets"]))
 
     def folds_of(self, cell: Cell) -> pd.DataFrame:
         return self.folds.iloc[self._positions[cell]]
@@ -171,7 +171,7 @@ class Study:
         return table.assign(**dict(zip(new, scores.T, strict=True)))
 
 
-def _one_of(key: str, name: str | float | None, names: list[str]) -> str:
+def one_of(key: str, name: str | float | None, names: list[str]) -> str:
     if name is None and len(names) == 1:
         return names[0]
     if name is None and not (key == "threshold" and "default" in names):

@@ -27,10 +27,9 @@ _SEVERITY = ["ok", "skipped", "failed"]
 def score_folds(plans: Sequence[DatasetPlan], store: Store, metrics: Sequence[str]) -> pd.DataFrame:
     scored = list(dict.fromkeys([*metrics, *VERDICT_METRICS]))
     rows = [row for plan in plans for row in _rows(plan, store, scored)]
-    folds = pd.DataFrame(
+    return pd.DataFrame(
         rows, columns=[*NAMES, "repeat", "fold", "status", "reason", *scored, *_DETAILS]
     )
-    return folds.fillna(dict.fromkeys(["confusion", "counts_after", "notes"], ""))
 
 
 def labelled(fit: Outcome, cutoff: float) -> Prediction:
@@ -76,7 +75,8 @@ def _rows(plan: DatasetPlan, store: Store, metrics: list[str]) -> Iterator[dict[
 def _scored(cell: PlannedCell, fold_key: str, store: Store, metrics: list[str]) -> dict[str, Any]:
     fit, *tuning = (store.get(job.key) for job in cell.jobs(fold_key))
     assert fit, "every planned fit has an outcome by now"
-    row: dict[str, Any] = {"status": fit.status, "reason": fit.reason, "fit": fit.key}
+    row: dict[str, Any] = dict.fromkeys(["confusion", "counts_after", "notes"], "")
+    row |= {"status": fit.status, "reason": fit.reason, "fit": fit.key}
     if fit.status != "ok":
         return row
     cutoff, seconds = cell.threshold.at, fit.facts["seconds"]

@@ -13,6 +13,7 @@ from harness.errors import HarnessError
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000  # counted with aliases written out
 MAX_DEPTH = 30
+DATA_HINT = "For a data file, use `harness compare`."
 
 Location = tuple[Any, ...]  # the keys and indexes that lead to a value
 
@@ -64,7 +65,7 @@ def read_document(path: Path) -> Document:
         with path.open("rb") as file:
             text = file.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
-            raise HarnessError(f"{path}: a spec may have {MAX_BYTES:,} bytes at most.")
+            raise HarnessError(f"{path}: a spec may have {MAX_BYTES:,} bytes at most. {DATA_HINT}")
         loader = _Loader(text)
         root = loader.get_single_node()
         if root is None:
@@ -76,7 +77,8 @@ def read_document(path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         raise HarnessError(_syntax_problem(path, error)) from error
     except yaml.reader.ReaderError as error:
-        raise HarnessError(f"{path}: not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
+        problem = f"{path}: not UTF-8 text ({error.reason}). Save it as UTF-8. {DATA_HINT}"
+        raise HarnessError(problem) from error
     except RecursionError:
         raise HarnessError(f"{path}: a spec may nest {MAX_DEPTH} levels at most.") from None
     except (ValueError, KeyError, AttributeError) as error:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from harness.errors import HarnessError, suggest
-from harness.spec.document import MAX_DEPTH, Document, Location
+from harness.spec.document import DATA_HINT, MAX_DEPTH, Document, Location
 from harness.spec.model import Spec
 
 
@@ -24,7 +24,7 @@ class Draft:
     def __post_init__(self) -> None:
         data = self._data = _native(self.document.data)
         if not isinstance(data, dict):
-            message = 'a spec is a mapping of keys to values, and needs "datasets".'
+            message = f'a spec is a mapping of keys to values, and needs "datasets". {DATA_HINT}'
             raise HarnessError(self.document.problem((), message))
         try:
             self.spec = Spec.model_validate(data)

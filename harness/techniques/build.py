@@ -170,7 +170,7 @@ class Builder:
             if -1 in codes and {*map(str, value)} <= {*map(str, known.values())}:
                 codes = [int(name) for name in value]  # they are codes already
             for name in (name for name, code in zip(value, codes, strict=True) if code < 0):
-                problem = f'there is no class "{name}".{suggest(name, self.classes)}'
+                problem = f'a dataset has no class "{name}", only {", ".join(self.classes)}.'
                 self.problems.append(((*at, "params", key), problem))
         return dict(zip(codes, value.values(), strict=True)) if keyed else codes
 

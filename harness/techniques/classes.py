@@ -78,6 +78,8 @@ def import_class(path: str, role: Role | None) -> type:
         raise HarnessError(f"cannot import {module_name}: {cause}. {advice}".strip()) from error
     if is_new and module_name != "__main__" and (sources := source_files(module_name)):
         _imported[module_name] = sources
+    if not hasattr(module, name) and module_name == "__main__":
+        raise HarnessError(f"{name} was defined in a script or notebook. Move it to a module.")
     if not hasattr(module, name):
         raise HarnessError(f'{module_name} has no class "{name}".{suggest(name, dir(module))}')
     cls: type = getattr(module, name)

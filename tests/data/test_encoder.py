@@ -87,7 +87,7 @@ def test_headerless_frame_time_and_copies(tmp_path):
 def test_labels(pair):
     dataset, frame = pair
     assert encode_labels(dataset.schema, dataset.classes, frame.y).tolist() == Y
-    assert encode_labels(dataset.schema, dataset.classes, Y) is None
+    assert encode_labels(dataset.schema, dataset.classes, Y).tolist() == Y
     merged = {"target": {"rest": ["a", "c"]}}
     assert encode_labels(merged, ("rest", "b"), ["a", "B", "c"]).tolist() == [0, 1, 0]
 
