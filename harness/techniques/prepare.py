@@ -47,7 +47,8 @@ class Preparation:
         return np.asarray(self._scaler.transform(numbers))
 
     def unscale(self, numbers: Floats) -> Floats:
-        return np.asarray(self._scaler.inverse_transform(numbers))
+        # Rounding restores whole pixel values, which the round trip leaves off by a hair.
+        return np.asarray(self._scaler.inverse_transform(numbers)).round(10)
 
     def to_codes(self, matrix: Floats) -> Floats:
         """One code per categorical column: the largest entry of its one-hot block."""

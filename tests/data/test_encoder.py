@@ -88,7 +88,7 @@ def test_labels(pair):
     dataset, frame = pair
     assert encode_labels(dataset.schema, dataset.classes, frame.y).tolist() == Y
     assert encode_labels(dataset.schema, dataset.classes, Y).tolist() == Y
-    merged = {"target": {"rest": ["a", "c"]}}
+    merged = {"target": {"rest": ["a", "c"]}, "missing_markers": []}
     assert encode_labels(merged, ("rest", "b"), ["a", "B", "c"]).tolist() == [0, 1, 0]
 
 
