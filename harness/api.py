@@ -177,14 +177,14 @@ def _dry_run(grid: "Grid", out: PathName | None, fresh: bool) -> "pd.DataFrame":
 
 
 def _start_workers(options: Options) -> None:
-    from harness.engine.worker import cores, warm_up
+    from harness.engine.pool import cores, warm_up
 
     if options.get("scheduler") is None:
         warm_up(min(cores(options.get("jobs")), cores(None), 8))
 
 
 def _execution(options: Options) -> "Execution":
-    from harness.engine.worker import cores
+    from harness.engine.pool import cores
     from harness.runner import Execution
 
     if unknown := options.keys() - Options.__annotations__.keys():

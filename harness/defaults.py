@@ -11,7 +11,7 @@ from harness.data.dataset import Dataset
 from harness.data.folds import draw_splits, most_inner_folds
 from harness.data.frames import save_frame
 from harness.engine.grid import Grid
-from harness.engine.plan import prepared_width
+from harness.engine.tasks import prepared_width
 from harness.errors import HarnessError, suggest
 from harness.results import folder as files
 from harness.spec.component import Component

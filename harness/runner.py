@@ -16,6 +16,7 @@ from harness.analysis.words import some
 from harness.engine import schedule
 from harness.engine.grid import Grid
 from harness.engine.plan import Plan
+from harness.engine.tasks import bytes_per_worker, make_tasks
 from harness.engine.work import Outcome
 from harness.errors import HarnessError
 from harness.results import folder as files
@@ -100,7 +101,7 @@ def fit(
 ) -> int:
     """Fits whatever is not `stored`, and says how much that was."""
     datasets = {planned.dataset.name: planned.dataset for planned in plan.datasets}
-    tasks = plan.tasks(stored, execution.jobs)
+    tasks = make_tasks(plan, stored, execution.jobs)
     total, done = sum(len(task.jobs) for task in tasks), count(1)
     progress = execution.progress or (lambda _done, _total: None)
 
@@ -109,14 +110,14 @@ def fit(
         progress(next(done), total)
 
     if tasks and execution.scheduler is None:
-        needs = {planned.dataset.name: planned.bytes_per_worker for planned in plan.datasets}
+        needs = {planned.dataset.name: bytes_per_worker(planned) for planned in plan.datasets}
         jobs = schedule.workers_that_fit(needs, min(execution.jobs, len(tasks)))
         progress(0, total)
         schedule.run_locally(tasks, datasets, deliver, jobs, execution.timeout, meanwhile)
     elif tasks:
         cluster = _cluster()
         with cluster.connect(execution.scheduler) as client:
-            tasks = plan.tasks(stored, cluster.capacity(client))
+            tasks = make_tasks(plan, stored, cluster.capacity(client))
             progress(0, total)
             cluster.run_on_cluster(tasks, datasets, deliver, client, execution.timeout)
     return total

@@ -14,9 +14,9 @@ from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
 from harness.data.dataset import Dataset
+from harness.engine.pool import lease
 from harness.engine.schedule import Deliver, running
 from harness.engine.work import Outcome, Task
-from harness.engine.worker import lease
 from harness.errors import HarnessError
 from harness.techniques.provenance import differences
 

@@ -13,8 +13,10 @@ import psutil
 from joblib import Parallel, delayed
 
 from harness.data.dataset import Dataset
+from harness.engine.pool import lease, retire_idle
+from harness.engine.serve import Surroundings
 from harness.engine.work import Outcome, Task
-from harness.engine.worker import Surroundings, Worker, lease, retire_idle
+from harness.engine.worker import Worker
 from harness.errors import HarnessError
 
 Deliver = Callable[[Outcome], None]

@@ -1,5 +1,7 @@
 """The verdict and the ranking, for a terminal."""
 
+from dataclasses import replace
+
 from rich import table as rich
 from rich.cells import cell_len
 from rich.console import Console
@@ -17,6 +19,8 @@ def show(study: Study, console: Console) -> None:
     view = View(study)
     console.print(Text(view.subject, "bold"), "", sep="\n")
     ranking = view.ranking(_MOST_ROWS)
+    if "SD" in ranking.header and len(ranking.split(console.width, _WIDEST, cell_len)) > 1:
+        ranking = _without_spread(ranking)
     for part in ranking.split(console.width, _WIDEST, cell_len) if ranking.rows else ():
         console.print(_laid_out(part, console.width))
         console.print(Text(part.note + "\n" * bool(part.note), "dim"))
@@ -27,6 +31,14 @@ def show(study: Study, console: Console) -> None:
     for topic, text in view.verdict.statements.items():
         statements.add_row(topic, Text(text))
     console.print(statements)
+
+
+def _without_spread(table: Table) -> Table:
+    """Losing this column is better than splitting the table; summary.csv has it."""
+    at = table.header.index("SD")
+    header = table.header[:at] + table.header[at + 1 :]
+    rows = [row[:at] + row[at + 1 :] for row in table.rows]
+    return replace(table, header=header, rows=rows, note=table.note.replace(" and SD", ""))
 
 
 def _laid_out(table: Table, width: int) -> rich.Table:

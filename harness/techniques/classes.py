@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from harness.errors import HarnessError, suggest
 from harness.techniques.builtins import traits_of
-from harness.techniques.provenance import edited_since_start, source_files
+from harness.techniques.provenance import LIBRARIES, edited_since_start, source_files
 
 Role = Literal["resampler", "model", "estimator"]
 
@@ -40,10 +40,8 @@ _imported: dict[str, dict[str, bytes]] = {}
 @contextmanager
 def importing_from(folders: Iterable[Path]) -> Iterator[None]:
     """Makes users' modules importable, and forgets those that changed since we imported them."""
-    path, no_bytecode = sys.path[:], sys.dont_write_bytecode
+    path = sys.path[:]
     sys.path[:0] = map(str, folders)
-    # Bytecode is trusted by size and whole seconds, so it could hide a quick edit.
-    sys.dont_write_bytecode = True
     try:
         importlib.invalidate_caches()
         for module, sources in list(_imported.items()):
@@ -54,7 +52,7 @@ def importing_from(folders: Iterable[Path]) -> Iterator[None]:
                 del _imported[module]
         yield
     finally:
-        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+        sys.path[:] = path
 
 
 def import_class(path: str, role: Role | None) -> type:
@@ -68,6 +66,9 @@ def import_class(path: str, role: Role | None) -> type:
     if is_new and module_name in sys.modules and edited_since_start(module_name):
         for stale in source_files(module_name).keys() - {"__main__"}:  # as in a notebook
             sys.modules.pop(stale, None)
+    no_bytecode = sys.dont_write_bytecode
+    # Bytecode is trusted by size and whole seconds, so it could hide a quick edit of user code.
+    sys.dont_write_bytecode = no_bytecode or package not in (*LIBRARIES, "harness")
     try:
         module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
@@ -76,6 +77,8 @@ def import_class(path: str, role: Role | None) -> type:
             advice = 'Install it, put it beside the spec, or list its folder under "imports".'
         cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
         raise HarnessError(f"cannot import {module_name}: {cause}. {advice}".strip()) from error
+    finally:
+        sys.dont_write_bytecode = no_bytecode
     if is_new and module_name != "__main__" and (sources := source_files(module_name)):
         _imported[module_name] = sources
     if not hasattr(module, name) and module_name == "__main__":
