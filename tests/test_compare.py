@@ -240,3 +240,16 @@ def test_drifting_rows_get_shuffled_inner_folds(run, tmp_path):
     assert_equals_oracle(rows_of(results, threshold="tuned_f1"), tuned, X, y, folds(5))
     as_asked = run(datasets=[save(tmp_path, X, y)], thresholds=[{"tune": "f1"}])
     assert "cv.shuffle_inner" in as_asked.notices[-1]
+
+
+def test_the_advice_is_a_tied_plain_cell_at_its_better_threshold(run):
+    results = run(
+        datasets=["keel/yeast4"],
+        resamplers=["none", "smote"],
+        models=["lightgbm"],
+        thresholds=["default", {"tune": "f1"}],
+        cv={"repeats": 2},
+    )
+    assert results.verdict.best.resampler == "smote"
+    assert results.verdict.choice == ("none", "lightgbm", "tuned_f1")
+    assert results.verdict.statements["Use"].startswith("none / lightgbm / tuned_f1.")

@@ -54,7 +54,13 @@ class Verdict:
         gainers = {t[:2] for t in techniques_in(family[family["call"] == "better"])}
         tied = techniques_in(self.ranks.iloc[1:].query("tied"))
         plain = [t for t in tied if t.resampler == self.scores.baseline]
-        return plain[0] if plain and self.best[:2] not in gainers else self.best
+        if not plain or self.best[:2] in gainers:
+            return self.best
+        if not self.scores.is_single:
+            return plain[0]
+        # Thresholds may share one rank, so the later metrics choose among them.
+        in_order = techniques_in(self.scores.study.ranking(self.scores.datasets[0]))
+        return next(technique for technique in in_order if technique[:2] == plain[0][:2])
 
     def family(self, metric: str, against: str = "none") -> pd.DataFrame:
         """The comparisons that were corrected together."""
