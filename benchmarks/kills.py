@@ -29,11 +29,17 @@ def stored(folder):
         return {key for key in store.finished() if store.get(key) and not key.startswith("rows")}
 
 
-def kill_once(spec, folder, delay, expected):
+def kill_once(spec, folder, expected):
     """Counts surviving workers, fits that were stored but fitted again, and changed rows."""
     command = [*HARNESS, "run", spec, "--out", folder]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    time.sleep(delay)
+    # Most moments by the clock would fall in start-up, so count from a random number of fits.
+    enough = random.randrange(-20, len(expected) + 20)
+    while process.status() != psutil.STATUS_ZOMBIE and len(stored(folder)) < min(
+        enough, len(expected)
+    ):
+        time.sleep(0.05)
+    time.sleep(random.uniform(0, 0.05 if 0 < enough < len(expected) else 1))
     children = process.children(recursive=True)
     process.kill()
     process.wait()
@@ -48,12 +54,9 @@ if __name__ == "__main__":
     random.seed(0)
     with tempfile.TemporaryDirectory() as scratch:
         (spec := Path(scratch, "spec.yaml")).write_text(json.dumps(SPEC))
-        whole = measure(*HARNESS, "run", spec, "--out", Path(scratch, "whole")).seconds
+        measure(*HARNESS, "run", spec, "--out", Path(scratch, "whole"))
         expected = scores(Path(scratch, "whole"))
-        kills = [
-            kill_once(spec, Path(scratch, str(n)), random.uniform(0, whole), expected)
-            for n in range(30)
-        ]
+        kills = [kill_once(spec, Path(scratch, str(n)), expected) for n in range(30)]
     kept, *faults = zip(*kills, strict=True)
     print(f"Fits stored at each kill, of {len(expected)}: {sorted(kept)}")
     print("Surviving workers: {}. Lost fits: {}. Changed rows: {}.".format(*map(sum, faults)))
