@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import harness
-from harness.analysis.words import printable
 from harness.errors import HarnessError
+from harness.words import printable
 
 if TYPE_CHECKING:
     from harness.public import Results

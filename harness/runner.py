@@ -12,7 +12,6 @@ from typing import Any
 import pandas as pd
 
 from harness.analysis.difficulty import profile
-from harness.analysis.words import some
 from harness.engine import schedule
 from harness.engine.grid import Grid
 from harness.engine.plan import Plan
@@ -28,6 +27,7 @@ from harness.results.tables import NAMES, score_folds
 from harness.spec.document import to_yaml
 from harness.spec.model import Cell
 from harness.techniques.provenance import LIBRARIES, digest, own_source, version_of
+from harness.words import some
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from harness.analysis.comparisons import CALLS, compare
 from harness.analysis.scores import TECHNIQUE, Scores, Technique, chance, techniques_in
 from harness.analysis.significance import ALPHA, datasets_needed
 from harness.analysis.standings import Standings, standings
-from harness.analysis.words import counted, number, printable, some
 from harness.metrics import METRICS
 from harness.results.study import Study
+from harness.words import counted, number, printable, some
 
 _FEW_FOLDS = 10
 _INFLATED = 1.25  # times the positive class's share

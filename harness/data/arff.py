@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.data.grid import Record, to_columns
-from harness.data.table import Table, counted, distinct_names, find_name
+from harness.data.table import Table, distinct_names, find_name
 from harness.errors import HarnessError
+from harness.words import counted
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)", re.IGNORECASE)

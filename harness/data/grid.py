@@ -9,17 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.data.dataset import Ints
-from harness.data.table import (
-    Cells,
-    Table,
-    check_size,
-    counted,
-    distinct_names,
-    find_name,
-    name_key,
-)
+from harness.data.table import Cells, Table, check_size, distinct_names, find_name, name_key
 from harness.errors import HarnessError, suggest
 from harness.spec.dataset import DatasetSpec
+from harness.words import counted
 
 Record = tuple[int, list[str]]  # a line or row number, and its cells
 

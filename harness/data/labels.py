@@ -11,9 +11,10 @@ import numpy as np
 from harness.data.columns import MISSING
 from harness.data.dataset import Ints
 from harness.data.frames import as_labels, plain, to_arrow
-from harness.data.table import Cells, Table, as_text, counted, name_key, quoted
+from harness.data.table import Cells, Table, as_text, name_key, quoted
 from harness.errors import HarnessError, suggest
 from harness.spec.dataset import DatasetSpec
+from harness.words import counted
 
 MAX_CLASSES = 200
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+|\d+,0{1,2})(?:e[-+]?\d{1,2})?", re.ASCII)

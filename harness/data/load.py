@@ -12,9 +12,10 @@ from harness.data.labels import read_labels
 from harness.data.leaks import find_giveaways, find_identifiers, names_groups
 from harness.data.roles import Roles, assign_roles
 from harness.data.sources import open_source
-from harness.data.table import Mask, Table, counted, quoted
+from harness.data.table import Mask, Table, quoted
 from harness.errors import HarnessError
 from harness.spec.dataset import DatasetSpec
+from harness.words import counted
 
 
 def load_dataset(spec: DatasetSpec, *, seed: int, group_copies: bool) -> Dataset:

@@ -132,7 +132,3 @@ def quoted(names: Iterable[object], limit: int = 5) -> str:
     items = [f'"{name}"' for name in names]
     more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
     return ", ".join(items[:limit]) + more
-
-
-def counted(count: int | np.integer[Any], noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

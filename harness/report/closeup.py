@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from harness.analysis.scores import Technique, techniques_in
-from harness.analysis.words import printable
 from harness.errors import HarnessError
 from harness.metrics import Prediction
 from harness.report.table import Entry, Row, Table
 from harness.report.view import MOST_ROWS, View, classes_of
 from harness.results.tables import pooled
 from harness.spec.model import Cell
+from harness.words import printable
 
 _LEADERS = 3
 MOST_SAMPLES = 24

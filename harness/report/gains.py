@@ -7,10 +7,10 @@ import pandas as pd
 
 from harness.analysis.scores import Technique, techniques_in
 from harness.analysis.verdict import Verdict
-from harness.analysis.words import number
 from harness.metrics import METRICS
 from harness.report.table import Entry, Row, Table
 from harness.report.view import MOST_ROWS, p_value
+from harness.words import number
 
 ASPECTS = {"pr_auc": "Ranking", "f1": "Threshold", "recall": "Threshold", "brier": "Calibration"}
 MARKS = {"better": " ▲", "worse": " ▼", "equivalent": " ≈", "undecided": ""}

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from harness.analysis.words import counted, printable, some
 from harness.metrics import METRICS
 from harness.report.view import View
+from harness.words import counted, printable, some
 
 _SPLITS = {
     "stratified": "stratified {}-fold cross-validation",

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from harness.analysis.words import printable
+from harness.words import printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import isnan
 from typing import NamedTuple
 
-from harness.analysis.words import number, printable
+from harness.words import number, printable
 
 
 class Entry(NamedTuple):

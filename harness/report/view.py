@@ -8,11 +8,11 @@ import pandas as pd
 
 from harness.analysis.scores import TECHNIQUE, chance, techniques_in
 from harness.analysis.verdict import verdict
-from harness.analysis.words import counted, number, printable, some
 from harness.metrics import METRICS
 from harness.report.table import Entry, Row, Table
 from harness.results.study import Study
 from harness.results.tables import NAMES
+from harness.words import counted, number, printable, some
 
 MOST_ROWS = 300
 _MOST_SCORES = 25_000

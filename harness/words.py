@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import isnan
+from typing import SupportsInt
 
 
 def number(value: float, *, signed: bool = False) -> str:
@@ -12,7 +13,7 @@ def number(value: float, *, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z.{digits}f}".replace("-", "−")
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsInt, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
