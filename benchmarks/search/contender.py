@@ -1,6 +1,7 @@
 """One contender on one sample, in a process of its own: python contender.py NAME FOLDER
 
-NAME is `lightgbm` or an effort. It uses only the public API, so that any release can run it.
+NAME is `lightgbm`, `autogluon` or an effort. It uses only the public API, so that any
+release can run it.
 """
 
 import json
@@ -35,6 +36,22 @@ def _for_lightgbm(named):
     return dates.astype("int64") if dates.notna().all() else column.astype("category")
 
 
+def autogluon(known, fresh):
+    """Five-fold bagging of its default models but for the neural networks, on one core."""
+    from autogluon.tabular import TabularPredictor
+
+    with tempfile.TemporaryDirectory() as scratch:
+        model = TabularPredictor("y", eval_metric="average_precision", path=scratch, verbosity=0)
+        model.fit(
+            pd.read_csv(known),
+            num_bag_folds=5,
+            num_cpus=1,
+            excluded_model_types=["NN_TORCH", "FASTAI"],
+            ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+        )
+        return {"cpu": cpu_seconds()}, model.predict_proba(fresh.drop(columns="y"))[1]
+
+
 def compare(known, fresh, effort):
     import harness
 
@@ -53,7 +70,8 @@ def compare(known, fresh, effort):
 if __name__ == "__main__":
     name, folder = sys.argv[1], Path(sys.argv[2])
     known, fresh = folder / "known.csv", pd.read_csv(folder / "fresh.csv")
-    facts, risks = lightgbm(known, fresh) if name == "lightgbm" else compare(known, fresh, name)
+    peer = {"lightgbm": lightgbm, "autogluon": autogluon}.get(name)
+    facts, risks = peer(known, fresh) if peer else compare(known, fresh, name)
     from sklearn.metrics import average_precision_score
 
     print(json.dumps(facts | {"fresh": average_precision_score(fresh["y"], risks)}))
