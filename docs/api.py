@@ -13,30 +13,28 @@ OPENING = """# The Python API
 Bad input raises `HarnessError`. The library never prints, but a notebook gets a progress bar. A
 script needs no `__main__` guard. Workers stay for five minutes, so that later calls start at once.
 
-The examples follow `import harness`. They use a file `claims.csv` of 300 rows with the label
-`fraud`, and its results in `results/claims`. `python docs/api.py` makes this page from the
-docstrings.
+Each entry has a summary, the parameters and an example. The examples follow `import harness`, and
+use a file `claims.csv` of 300 rows with the label `fraud`, and its results in `results/claims`.
 """
 
 
 def section(title, thing):
-    """A heading, the summary, the parameters as a table, and the example."""
+    """A heading, the summary, the parameters as a list, and the example."""
     text, _, example = inspect.getdoc(thing).partition("Examples\n--------\n")
     text, _, parameters = text.partition("Parameters\n----------\n")
     rows = [
-        f"| {', '.join(f'`{name}`' for name in names.split(', '))} | {' '.join(meaning.split())} |"
+        f"- {', '.join(f'`{name}`' for name in names.split(', '))}: {' '.join(meaning.split())}"
         for names, meaning in re.findall(
             r"^(\w[\w, ]*?)(?: : .*)?\n((?: {4}.*\n)+)", parameters, re.M
         )
     ]
-    table = ["| Parameter | Meaning |", "|---|---|", *rows] if rows else []
     return "\n\n".join(
-        filter(None, [title, text.strip(), "\n".join(table), f"```pycon\n{example}\n```"])
+        filter(None, [title, text.strip(), "\n".join(rows), f"```pycon\n{example}\n```"])
     )
 
 
 def call(name, function):
-    """The arguments that go by position. Keywords follow in the table."""
+    """The arguments that go by position. Keywords follow in the list."""
     given = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     shown = [p.name for p in given if p.kind is not p.KEYWORD_ONLY]
     return f"`{name}({', '.join(shown + ['…'] * (len(shown) < len(given)))})`"
@@ -50,14 +48,14 @@ def class_sections(kind):
         if "Examples" in (each.__doc__ or "") and callable(each)
     }
     rows = [
-        f"| `.{name}{'()' * callable(each)}` | {' '.join(each.__doc__.split())} |"
+        f"- `.{name}{'()' * callable(each)}`: {' '.join(each.__doc__.split())}"
         for name, each in members.items()
         if name not in methods
         and (inspect.isfunction(each) or isinstance(each, property | cached_property))
     ]
     yield section(f"## `{kind.__name__}`", kind)
     if rows:
-        yield "\n".join(["| Name | Gives |", "|---|---|", *rows])
+        yield "\n".join(rows)
     for name, method in methods.items():
         yield section(f"### {call(name, method)}", method)
 
