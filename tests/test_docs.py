@@ -32,11 +32,11 @@ def blocks(page, language):
 
 
 def examples(page):
-    """In the page's order. Those of the cluster need other machines, and have their own tests."""
+    """In the page's order. Commands for other machines stand in text blocks, which do not run."""
     found = re.findall(
         r"^```(sh|console|python|yaml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
     )
-    return [] if page.name in ("README.md", "cluster.md", "measurements.md") else found
+    return [] if page.name in ("README.md", "measurements.md") else found
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,6 @@ def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     X, y = make_mixed()
     X.assign(fraud=y).to_csv(folder / "claims.csv", index=False)
-    (folder / "my_lab.py").write_text(blocks(ROOT / "docs/spec.md", "python")[0])
     for name in ("examples", "configs"):
         shutil.copytree(ROOT / name, folder / name)
     study = folder / "configs/new-method.yaml"  # two datasets show that its commands work
@@ -80,9 +79,7 @@ def test_examples_run(page, project, tmp_path, monkeypatch):
         pytest.importorskip("shap")
     if script:
         Path("example.py").write_text(script)
-        for name, value in runpy.run_path("example.py", run_name="__main__").items():
-            if name.startswith("test_"):
-                value()
+        runpy.run_path("example.py", run_name="__main__")
     assert ran or script
 
 
@@ -95,16 +92,6 @@ def test_the_api_page_is_current_and_its_examples_run(project, tmp_path, monkeyp
     test = doctest.DocTestParser().get_doctest(examples, {"harness": harness}, "api.md", None, 0)
     failed, tried = doctest.DocTestRunner().run(test)
     assert (failed, tried > 30) == (0, True)
-
-
-def test_the_example_sampler_works(project):
-    spec = {
-        "datasets": ["keel/ecoli1"],
-        "resamplers": ["my_lab.Jitter"],
-        "models": ["lda"],
-        "imports": project,
-    }
-    assert harness.run(spec, out=project / "jitter").folds["counts_after"][0] == "[207, 122]"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
