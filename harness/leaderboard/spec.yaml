@@ -1,4 +1,4 @@
-# The leaderboard. docs/leaderboard.md gives the rule that chose the datasets.
+# The leaderboard. docs/new-method.md gives the rule that chose the datasets.
 name: leaderboard
 datasets:
   [cut/*, keel/ecoli2, keel/flare-F, keel/glass-0-1-2-3_vs_4-5-6,
