@@ -85,7 +85,7 @@ data_options = _together(
     many("--drop", "Columns to leave out.", _columns),
     many("--keep", "Columns to keep although they look like identifiers.", _columns),
     many("--categorical", "Columns that hold categories, even if numbered.", _columns),
-    many("--numeric", "Columns that hold numbers; other cells count as missing.", _columns),
+    many("--numeric", "Columns that hold numbers; other values count as missing.", _columns),
     many("--text", "Columns of sentences. Plain prose is found without this.", _columns),
     click.option("--groups", type=_column, metavar="COLUMN",
                  help="Rows that share this column's value stay in one fold."),
