@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -52,6 +53,27 @@ def test_every_metric_equals_its_library(p):
     expected |= {name: score(p.truth, p.probabilities) for name, score in of_scores.items()}
     expected["pr_auc_margins"] = expected["pr_auc"]  # these have no margins
     assert {name: METRICS[name](p) for name in expected} == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(predictions(), st.booleans())
+def test_a_score_is_the_same_in_any_batch(p, is_weighted):
+    random = np.random.default_rng(p.size)
+    p = p.with_metadata(weight=random.random(p.size) + 0.1 if is_weighted else None)
+    p = replace(p, rows=np.arange(p.size))
+    mixed = [p, replace(p, probabilities=None), p.take(np.tile(p.rows, 2))]
+    for digits in (0, 1, 1, 9):  # unlike numbers of ties
+        chances = random.permutation(p.probabilities).round(digits)
+        mixed += [p.with_probabilities(chances).take(random.permutation(p.size))]
+    mixed.append(replace(p, margins=random.normal(size=p.probabilities.shape)))
+    for metric in map(metric_named, ABOUT):
+        np.testing.assert_array_equal(metric.of_each(mixed), [*map(metric, mixed)])
+    pairs = [(each, each.against_the_rest(each.probabilities)) for each in mixed[2:-1]]
+    expected = [
+        np.mean([sk.average_precision_score(*one, sample_weight=each.weights) for one in classes])
+        for each, classes in pairs
+    ]
+    assert METRICS["pr_auc"].of_each(mixed)[2:-1] == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_constant_score_earns_the_share_of_positives():

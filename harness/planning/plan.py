@@ -11,6 +11,7 @@ from harness.data.dataset import MAX_LEVELS, Dataset
 from harness.data.folds import Folds, Split
 from harness.fitting.records import FitRequest
 from harness.planning.earlier import Earlier
+from harness.runtime.rules import DecisionRule
 from harness.spec.model import Cell, Setup, Spec, Threshold
 from harness.spec.preprocess import Preprocess
 from harness.techniques.provenance import IN_EVERY_FIT, Provenance, digest, version_of
@@ -27,6 +28,10 @@ class PlannedCell:
     threshold: Threshold
     members: tuple["Technique", ...] = ()  # the models that a blend chooses among
     runs_in_full: bool = False  # whether a race must not stop it
+
+    @cached_property
+    def rule(self) -> DecisionRule:
+        return self.threshold.rule
 
     @property
     def techniques(self) -> tuple["Technique", ...]:

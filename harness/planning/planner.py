@@ -33,15 +33,14 @@ class Planner:
             is_first = planned.dataset.name not in self._racers
             if plan.spec.race and plan.dropped is None and is_first and len(planned.tested) > 1:
                 self._racers[planned.dataset.name] = Racer(resolver, plan.spec, stored)
-        self._open = list(self.cell_folds())
-        self.resolutions: dict[CellFold, Resolution] = {}
+        self._open = [
+            CellFold(planned, cell, at)
+            for planned in plan.datasets
+            for cell in planned.cells
+            for at in range(len(planned.tested))
+        ]
+        self.resolutions: dict[CellFold, Resolution] = {}  # in the order of the results
         self._waiting: dict[str, list[CellFold]] = {}  # final ones, by the fits that they lack
-
-    def cell_folds(self) -> Iterator[CellFold]:
-        """In the order of the results."""
-        for planned in self.plan.datasets:
-            for cell in planned.cells:
-                yield from (CellFold(planned, cell, at) for at in range(len(planned.tested)))
 
     def ask(self) -> Needs:
         """Once nothing is needed, every resolution is final."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -65,11 +66,12 @@ class Resolver:
     def __init__(self, planned: DatasetPlan, stored: Stored) -> None:
         self.planned, self._stored, self._folds = planned, stored, planned.folds
         self._tuned: dict[tuple[Technique, Technique, Split], Tuned] = {}
+        self._candidates = cache(_candidates)
         self._stacks: dict[tuple[object, ...], tuple[list[int], Stack]] = {}
         self._lookup = with_metadata(stored.prediction, planned.dataset.metadata)
 
     def resolve(self, cell: PlannedCell, outer: Split) -> Resolution:
-        found, rule = Resolution(), cell.threshold.rule
+        found, rule = Resolution(), cell.rule
         try:
             if not rule.applies(len(self.planned.dataset.classes)):
                 raise NotApplicable("a threshold needs two classes")
@@ -104,12 +106,7 @@ class Resolver:
         self, resampler: "Technique", model: "Technique", outer: Split, found: Resolution
     ) -> tuple[Tuned, bool]:
         """Settles `tune` as GridSearchCV would, and says whether the fits for that are there."""
-        from harness.techniques.build import Pipeline  # scikit-learn is slow to import
-
-        candidates = [
-            Tuned(Pipeline(samplers.steps, last.steps[0]), samplers.settings + last.settings)
-            for samplers, last in product(resampler.candidates, model.candidates)
-        ]
+        candidates = self._candidates(resampler, model)
         if len(candidates) == 1:
             return candidates[0], True
         tuning = _tuning(resampler, model)
@@ -215,7 +212,7 @@ class Resolver:
                 errors.append(error)
                 continue
             if tests and not (needs_probabilities and tests[0].probabilities is None):
-                means[at] = metric.merit(np.mean([metric(test) for test in tests]))
+                means[at] = metric.merit(metric.of_each(tests).mean())
         if np.isnan(means).all():
             raise errors[0] if errors else NotApplicable(f"it has no scores for {metric.title}")
         order = np.argsort(-means, kind="stable").tolist()
@@ -237,6 +234,15 @@ class Resolver:
 
     def _has(self, sources: Iterable[Source]) -> bool:
         return all(source.fit in self._stored for source in sources)
+
+
+def _candidates(resampler: "Technique", model: "Technique") -> list[Tuned]:
+    from harness.techniques.build import Pipeline  # scikit-learn is slow to import
+
+    return [
+        Tuned(Pipeline(samplers.steps, last.steps[0]), samplers.settings + last.settings)
+        for samplers, last in product(resampler.candidates, model.candidates)
+    ]
 
 
 def _tuning(resampler: "Technique", model: "Technique") -> TechniqueSpec:

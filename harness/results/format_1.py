@@ -28,7 +28,7 @@ def scored_as_then(
     new = new.assign(cutoff=then.where(is_recut, new["cutoff"]))
     for fold in new[new["status"] == "ok"].itertuples():
         if is_recut[fold.Index] or now.record.datasets[fold.dataset].positive is None:
-            scores = scores_of(now.decided(fold, store), [*metrics, _PR_AUC_THEN])
+            (scores,) = scores_of([now.decided(fold, store)], [*metrics, _PR_AUC_THEN])
             scores["pr_auc"] = scores[_PR_AUC_THEN]
             names = [name for name in scores if name in new]
             new.loc[fold.Index, names] = [scores[name] for name in names]

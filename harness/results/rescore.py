@@ -14,7 +14,7 @@ from harness.errors import FitFailed, HarnessError, NotApplicable
 from harness.results.reread import metadata_for
 from harness.results.store import Store
 from harness.results.study import Study, one_of
-from harness.results.tables import COST_COLUMNS, NAMES, metric_columns, scores_of
+from harness.results.tables import COST_COLUMNS, NAMES, Row, metric_columns, scores_of
 from harness.runtime.metadata import Metadata
 from harness.runtime.schema import Schema
 from harness.runtime.table import name_key
@@ -27,8 +27,6 @@ from harness.spec.validate import Draft
 from harness.techniques.classes import importing_from
 from harness.techniques.own_metrics import import_metrics
 from harness.words import some
-
-Row = dict[str, Any]
 
 _OF_DATASET, _OF_SPEC = ("costs", "capacity", "by"), ("metrics", "thresholds")
 
@@ -180,7 +178,7 @@ class _Rescorer:
             if not threshold.rule.applies(len(self.new.record.datasets[row["dataset"]].classes)):
                 raise NotApplicable("a threshold needs two classes")
             rule, test = self.new.learned(SimpleNamespace(**row), self.store)
-            return row | scores_of(rule.apply(test), stale) | {"cutoff": rule.cutoff}
+            return row | scores_of([rule.apply(test)], stale)[0] | {"cutoff": rule.cutoff}
         except (NotApplicable, FitFailed) as problem:
             unscored = dict.fromkeys(metrics, np.nan) | {"confusion": ""}
             return row | unscored | {"status": problem.status, "reason": str(problem)}

@@ -70,8 +70,9 @@ class Store:
         self._db, self._path = connection, path
         # Failures are tried again by the next run, so they must not displace a stored fit.
         self._failures: dict[str, FitRecord] = {}
+        self._arrived: dict[str, FitRecord] = {}  # the last that were put, about to be scored
         self._seconds: dict[str, float] = {}
-        self._recent = lru_cache(_RECENT_FITS)(self._read)
+        self._recent = lru_cache(_RECENT_FITS)(lambda key: _record(self._row(key)))
         self.arithmetic: set[str] = set()  # of the fits that have been read
 
     @cached_property
@@ -99,7 +100,7 @@ class Store:
             raise sqlite3.DatabaseError(verdict)
 
     def put(self, records: Iterable[FitRecord]) -> None:
-        done = {record.key: record for record in records}
+        self._arrived = done = {record.key: record for record in records}
         self._failures |= {key: done.pop(key) for key in [*done] if done[key].status == "failed"}
         self._write(map(_row_of, done.values()))
         self.finished |= done.keys()
@@ -116,7 +117,10 @@ class Store:
         self.__dict__.pop("finished", None)
 
     def fit(self, key: str) -> FitRecord:
-        return self._failures.get(key) or self._recent(key)
+        record = self._failures.get(key) or self._arrived.get(key) or self._recent(key)
+        if record.arithmetic:
+            self.arithmetic.add(record.arithmetic)
+        return record
 
     def seconds(self, key: str) -> float:
         if key not in self._seconds:
@@ -159,11 +163,6 @@ class Store:
             return dict(self._row(_SUCCESSORS).facts)
         except NotStored:
             return {}
-
-    def _read(self, key: str) -> FitRecord:
-        record = _record(self._row(key))
-        self.arithmetic.update(filter(None, [record.arithmetic]))
-        return record
 
     def put_metadata(self, entry: DatasetSpec, metadata: Metadata) -> None:
         """Kept beside the fits, so that a run can be rescored without its data."""
@@ -213,12 +212,7 @@ class Store:
 
     def _write(self, rows: Iterable[_Row]) -> None:
         with self._db:
-            for key, status, reason, facts, arrays in rows:
-                layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
-                header = json.dumps([reason, facts, layout]).encode()
-                data = b"".join(array.tobytes() for array in arrays.values())
-                values = key, status, zlib.crc32(data, zlib.crc32(header)), header, data
-                self._db.execute("REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", values)
+            self._db.executemany("REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", map(_encoded, rows))
 
     def _row(self, key: str) -> _Row:
         row = self._db.execute("SELECT * FROM fits WHERE key = ?", [key]).fetchone()
@@ -245,7 +239,14 @@ def basis_key(basis: Basis) -> str:
 
 
 def _is_one_fit(basis: Basis) -> bool:
-    return basis == Basis(basis.outer)
+    return not (basis.inner or basis.members or basis.calibrate)
+
+
+def _encoded(row: _Row) -> tuple[str, str, int, bytes, bytes]:
+    layout = {name: (array.dtype.str, array.shape) for name, array in row.arrays.items()}
+    header = json.dumps([row.reason, row.facts, layout]).encode()
+    data = b"".join([array.tobytes() for array in row.arrays.values()])
+    return row.key, row.status, zlib.crc32(data, zlib.crc32(header)), header, data
 
 
 def _row_of(record: FitRecord) -> _Row:

@@ -45,7 +45,8 @@ class DecisionRule:
         if prediction.n_classes == 2 and capacity and prediction.mean(labels) > capacity:
             order = in_order(np.where(labels, self.priorities(prediction), -np.inf))
             labels = labels & leading(order, prediction.weights, capacity)
-        return replace(prediction, labels=labels.astype(np.intp))
+        is_same = labels is prediction.labels
+        return prediction if is_same else replace(prediction, labels=labels.astype(np.intp))
 
     def priorities(self, prediction: Prediction) -> Floats:
         """The rows with the highest are reviewed first."""

@@ -11,17 +11,6 @@ from harness.runtime.arrays import Floats, Ints, Mask
 from harness.runtime.prediction import Prediction
 
 
-def hits_and_false_alarms(
-    is_positive: Mask, scores: Floats, weights: Floats | float = 1.0
-) -> tuple[Floats, Floats]:
-    """The running weights of each class as the threshold falls through each distinct score."""
-    order = np.argsort(-scores)
-    falling, ends = scores[order], np.ones(len(scores), bool)
-    ends[:-1] = falling[1:] != falling[:-1]
-    hits, alarms = ((weights * rows)[order].cumsum()[ends] for rows in (is_positive, ~is_positive))
-    return hits, alarms
-
-
 def confusions_at(
     truth: Ints, scores: Floats, thresholds: Floats, weights: Floats | float = 1.0
 ) -> Floats:
@@ -76,7 +65,7 @@ def in_top(hits: Floats, alarms: Floats, rate: str, share: float) -> Floats:
     """
     flagged = hits + alarms
     places = (share * flagged[..., -1]).round(9)
-    places = places if (flagged % 1).any() else np.ceil(places)
+    places = np.where((flagged % 1).any(-1), places, np.ceil(places))
     sizes = _steps(flagged)
     taken = _ratio(places[..., None] - (flagged - sizes), sizes).clip(0, 1)
     caught = (_steps(hits) * taken).sum(-1)

@@ -90,11 +90,11 @@ def small_fold_excess(folds: Sequence[Prediction], metric: Metric) -> float:
     has_plenty = np.bincount(pool.truth).min() >= _PLENTY * len(folds)
     if len(folds) < 2 or (has_plenty and pool.metadata.weight is None):
         return 0.0
-    scores = []
+    dealt = []
     for _ in range(np.clip(_ROWS_DEALT // len(pool.truth), 1, _DEALS)):
         order = np.lexsort((random.random(len(pool.truth)), pool.truth))
-        scores += [metric(pool.take(order[at :: len(folds)])) for at in range(len(folds))]
-    return float(np.nan_to_num(np.mean(scores) - metric(pool)))
+        dealt += [pool.take(order[at :: len(folds)]) for at in range(len(folds))]
+    return float(np.nan_to_num(metric.of_each(dealt).mean() - metric(pool)))
 
 
 def _steps(is_positive: Mask, scores: Floats) -> tuple[Ints, int]:

@@ -1,6 +1,6 @@
 """The metrics as records, and how a name leads to one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, Literal, NamedTuple
@@ -12,12 +12,12 @@ from harness.runtime.arrays import Floats
 from harness.runtime.calibration import log_odds
 from harness.runtime.prediction import Prediction, ranking_scores
 from harness.scoring import formulas, no_skill, own, risks
-from harness.scoring.formulas import hits_and_false_alarms
+from harness.scoring.batch import Batch, Ranking, batches
 
 # What a metric's function takes. The first three take any number of samples along leading axes.
 Input = Literal[
     "confusion",  # confusion matrices
-    "curve",  # the running counts of `hits_and_false_alarms`
+    "curve",  # the running weights of hits and false alarms, at each distinct score
     "odds",  # log-odds, with the positives and the rows at each
     "rows",  # a prediction. It gives a value for each row, and the metric is their mean
     "prediction",
@@ -49,7 +49,7 @@ class Metric:
     reads_labels: bool = False
     is_per_positive: bool = False  # whether it is a mean over the positive rows
     guess: Callable[[no_skill.Formula, Floats], float] | None = None  # if not its input's usual
-    ranks_by: Callable[[Prediction], Floats | None] = ranking_scores
+    ranks_by: Ranking = ranking_scores
 
     @property
     def needs_costs(self) -> bool:
@@ -89,22 +89,37 @@ class Metric:
         return round(guess(self.function, confusion), 12) if guess else np.nan
 
     def __call__(self, prediction: Prediction) -> float:
-        """NaN where the prediction lacks the scores or costs that the metric needs."""
+        return float(self.of_batch(Batch([prediction]))[0])
+
+    def of_each(self, predictions: Sequence[Prediction]) -> Floats:
+        """They must be of one dataset."""
+        values = np.empty(len(predictions))
+        for places, batch in batches(predictions):
+            values[places] = self.of_batch(batch)
+        return values
+
+    def of_batch(self, batch: Batch) -> Floats:
+        """NaN where the predictions lack the scores or costs that the metric needs."""
+        whole = batch.whole
         match self.input:
             case "confusion":
-                return float(self.function(prediction.confusion))
-            case "curve" if (scores := self.ranks_by(prediction)) is not None:
-                pairs = prediction.against_the_rest(scores)
-                curves = (hits_and_false_alarms(*pair, prediction.weights) for pair in pairs)
-                return float(np.mean([self.function(*curve) for curve in curves]))
-            case "odds" if prediction.probabilities is not None and prediction.n_classes == 2:
-                odds, weights = log_odds(prediction.probabilities), prediction.weights
-                return float(self.function(odds, prediction.truth * weights, weights))
-            case "rows" if (values := self.function(prediction)) is not None:
-                return prediction.mean(values)
+                return np.asarray(self.function(batch.confusions()))
+            case "curve":
+                return batch.of_curves(self.function, self.ranks_by)
+            case "odds" if whole.probabilities is not None and whole.n_classes == 2:
+                # One at a time, or each regression would take as many steps as the slowest.
+                return np.array([self.function(*_odds(each)) for each in batch.predictions])
+            case "rows" if (values := self.function(whole)) is not None:
+                return batch.mean(values)
             case "prediction":
-                return float(self.function(prediction))
-        return np.nan
+                return np.array([self.function(each) for each in batch.predictions])
+        return np.full(len(batch.predictions), np.nan)
+
+
+def _odds(prediction: Prediction) -> tuple[Floats, Floats, Floats]:
+    assert prediction.probabilities is not None
+    weights = prediction.weights
+    return log_odds(prediction.probabilities), prediction.truth * weights, weights
 
 
 METRICS = {

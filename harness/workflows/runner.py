@@ -1,5 +1,6 @@
 """The loop under every workflow: ask the planner, execute, store, until nothing is missing."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -70,7 +71,7 @@ class Runner:
 def runner_in(folder: Path, execution: Execution, fresh: bool = False) -> Iterator[Runner]:
     """Holds a results folder, and stores the fits there."""
     path = folder / files.STORE
-    with files.claim(folder):
+    with files.claim(folder), _collecting_seldom():
         if fresh and path.exists():
             try:
                 with open_store(path, write=True) as store:
@@ -86,5 +87,16 @@ def runner_in(folder: Path, execution: Execution, fresh: bool = False) -> Iterat
 @contextmanager
 def scratch_runner(execution: Execution) -> Iterator[Runner]:
     """Fits everything afresh, and keeps nothing."""
-    with open_store() as store, closing(execution.executor()) as executor:
+    with _collecting_seldom(), open_store() as store, closing(execution.executor()) as executor:
         yield Runner(store, executor, execution)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A run keeps what it makes, so by default a sixth of its time goes on looking for garbage."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 200_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
