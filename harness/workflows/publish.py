@@ -51,7 +51,7 @@ def publish(grid: Grid, plan: Plan, study: Study, with_page: bool) -> Study:
     record = study.record.model_copy(update={"origin": origin, "notices": tuple(notices)})
     study = replace(study, record=record)
     if with_page:
-        from harness.report.page.html import page  # matplotlib is slow to import
+        from harness.report.page.html import page  # Jinja is slow to import
 
         contents[files.REPORT] = page(study).encode()
     files.publish(out, contents, record.as_written())

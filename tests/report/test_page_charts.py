@@ -1,9 +1,13 @@
 """The curves against scikit-learn and the ranking, and the figures as files."""
 
+import re
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from made_up import noisy, study_of
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve
@@ -12,7 +16,10 @@ from support import make_data, save
 from harness.analysis.curves import RECALLS, SHARES, explorer_of, gain_curves, precision_curves
 from harness.analysis.verdict import Verdict
 from harness.errors import HarnessError
-from harness.report.figures.catalog import plot, save_figures
+from harness.report.figures.canvas import round_ticks
+from harness.report.figures.catalog import _charts, plot, save_figures
+from harness.report.figures.plotted import figure_of
+from harness.report.figures.svg import svg
 from harness.report.page.html import page
 
 COSTS = {"costs": {"miss": 30, "review": 4}}
@@ -112,11 +119,37 @@ def test_a_studys_figures_are_saved_and_an_edited_one_is_spared(paper, tmp_path,
 
 def test_the_rank_diagram_shows_the_ranks_and_joins_the_tied(paper):
     table, (axes,) = Verdict(paper).per_model["tree"].table, plot(paper, "ranks-2-tree", ()).axes
-    points = sorted((y, x) for line in axes.lines for x, y in line.get_xydata())
+    points = sorted(
+        (y, x) for line in axes.lines if line.get_marker() for x, y in line.get_xydata()
+    )
     assert [x for _, x in points] == table["mean_rank"].tolist()
     assert [text.get_text() for text in axes.texts] == table["resampler"].tolist()
-    (bar,) = axes.collections[-2].get_segments()
-    assert bar[:, 1].round().tolist() == [1, 2]  # "none" and "ours", which are alike with the tree
+    top, bottom, _ = axes.lines[-1].get_ydata()
+    assert (round(top), round(bottom)) == (1, 2)  # "none" and "ours", which are alike with the tree
+
+
+def test_the_page_puts_each_point_and_tick_where_matplotlib_does(paper):
+    for chart in _charts(paper, ()):
+        figure, (panel,) = figure_of(chart), chart.panels
+        figure.set_dpi(72)
+        (axes,), drawn = figure.axes, ElementTree.fromstring(svg(panel))
+        steps = "".join(path.get("d") for path in drawn.find("svg"))
+        found = np.array(re.findall(r"M([\d.]+) ([\d.]+)m", steps), float)
+        points = np.vstack([line.get_xydata() for line in axes.lines if line.get_marker()])
+        expected = axes.transData.transform(points) * [1, -1] + [0, figure.bbox.height]
+        np.testing.assert_allclose(found, expected, atol=0.06)
+        texts = {(text.text, float(text.get("x"))) for text in drawn.iter("text")}
+        for tick in axes.get_xticklabels():
+            x = axes.transData.transform((tick.get_position()[0], 1))[0]
+            assert any(text == tick.get_text() and abs(at - x) < 0.06 for text, at in texts)
+
+
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6))
+def test_ticks_are_few_and_say_where_they_stand(low, length):
+    ticks = round_ticks(low, low + length)
+    assert 2 <= len(ticks) <= 6
+    said = [float(text.replace("−", "-").replace(",", "")) for text in ticks.values()]
+    assert said == pytest.approx([*ticks], abs=1e-5 * length)
 
 
 def test_each_third_of_the_datasets_is_ranked_by_itself(paper):

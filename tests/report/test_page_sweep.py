@@ -55,9 +55,9 @@ def test_the_figure_draws_the_means_with_their_bands():
     within = scores - scores.mean(axis=(1, 2), keepdims=True)
     reach = stats.t.ppf(0.975, 7) * stats.sem(within[:, :, 1])
     (axes,) = plot(study, "sweep", ()).axes
-    assert axes.lines[1].get_label().strip() == "smote / m"
+    assert axes.lines[1].get_label() == "smote / m"
     np.testing.assert_allclose(axes.lines[1].get_ydata(), scores[:, :, 1].mean(axis=0))
-    band = axes.collections[1].get_paths()[0].vertices
+    band = axes.patches[1].get_xy()
     widths = [np.ptp(band[band[:, 0] == level, 1]) for level in LEVELS]
     np.testing.assert_allclose(widths, 2 * reach)
 

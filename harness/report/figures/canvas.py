@@ -1,26 +1,19 @@
-"""What every figure shares: its style, its layout in inches, and how it is saved.
+"""What every figure is made of, and its layout in points. `svg` and `plotted` only draw that.
 
 A figure is made of panels that are narrow enough to read on a phone. A page wraps them like words,
-and a file sets them side by side. Automatic layout is most of matplotlib's cost, so it is not used.
+and a file sets them side by side.
 """
 
-import io
 import re
 import textwrap
-import warnings
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil
-from typing import Any
+from math import ceil, floor, log10
+from typing import Any, Literal, NamedTuple
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
+from numpy.typing import ArrayLike
 
 from harness.words import printable
 
@@ -29,48 +22,69 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 BLUE, ORANGE, GREEN = PALETTE[:3]
 INK, GREY, FAINT, PAPER = "#1c2430", "#858e99", "#e0e4e9", "#ffffff"
 LINES: list[dict[str, Any]] = [
-    {"color": colour, "ls": dashes}
+    {"colour": colour, "dashes": dashes}
     for colour, dashes in zip(PALETTE, ["-", "--", "-.", ":", "-", "--"], strict=True)
 ]
-# On a page these follow the theme, through the variables of page.css.
-_THEMED = {INK: "ink", FAINT: "line", PAPER: "paper", BLUE: "blue", ORANGE: "orange"}
+ACROSS = (-np.inf, np.inf)  # from one edge of the axes to the other
 
-# In inches. At this width, 10-point text is over 10 pixels high on a screen of 390.
-_WIDTH, _HEIGHT, _LINE, _CHARACTER = 4.6, 2.2, 0.17, 0.08
-_BOTTOM, _RIGHT, _TOP = 0.55, 0.25, 0.12
+# At this width, 10-point text is over 10 pixels high on a screen of 390.
+WIDTH, BOTTOM, RIGHT, LEGEND_LINE = 331, 40, 18, 14
+_HEIGHT, _TOP, _LINE, _CHARACTER, _HANDLE = 158, 9, 11, 5.8, 33
 _NAME_WIDTH = 22  # characters
 
-_STYLE: Any = {
-    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
-    **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], GREY),
-    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
-    "axes.formatter.useoffset": False,
-    "axes.titley": 1,  # a fixed place, which spares measuring every tick
-    "font.size": 10,
-    "lines.markersize": 5,
-    "path.snap": False,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "",  # so that ids are the same every time
-    "text.parse_math": False,
-}
-_NO_METADATA: dict[str, dict[str, None]] = {
-    "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
-    "pdf": {"CreationDate": None},
-}
+
+class Line(NamedTuple):
+    """Points, joined unless `dashes` is empty. NaN leaves a gap. A label puts it in the legend."""
+
+    x: Any
+    y: Any
+    colour: str
+    label: str = ""
+    dashes: Literal["", "-", "--", "-.", ":"] = "-"
+    width: float = 1.5
+    marker: Literal["", "o", "s", "D", "^", "v"] = ""
+    size: float = 5
+    is_hollow: bool = False
 
 
-@dataclass(frozen=True)
-class Panel:
-    """One pair of axes. Whatever `draw` gives a label goes into a legend above them.
+class Area(NamedTuple):
+    """A faint polygon."""
 
-    Put a space before a user's name, or matplotlib hides one that starts with an underscore.
-    """
+    x: Any
+    y: Any
+    colour: str
+    opacity: float
 
-    draw: Callable[[Axes], object]
-    x: str
-    y: str = ""
+
+class Text(NamedTuple):
+    """It ends so many points to the left of a place, and so many above it."""
+
+    x: float
+    y: float
+    text: str
+    left: float
+    up: float
+
+
+class Axis(NamedTuple):
+    """What is left open is fitted to the marks. It runs backwards if `start` is the larger."""
+
+    title: str = ""
+    start: Any = None
+    end: Any = None
+    ticks: Mapping[float, str] | None = None
+    is_log: bool = False
+    is_percent: bool = False
+
+
+class Panel(NamedTuple):
+    """One pair of axes. Later marks lie on top."""
+
+    marks: Sequence[Line | Area]
+    x: Axis
+    y: Axis = Axis()
     rows: Sequence[object] = ()  # names that make the vertical axis a list, from the top down
+    texts: Sequence[Text] = ()
 
 
 @dataclass(frozen=True)
@@ -81,24 +95,78 @@ class Chart:
     panels: Sequence[Panel]
     stem: str = ""  # its file's name, if that says more than `name`
 
-    def svgs(self) -> list[str]:
-        """Markup for a page, for each panel."""
-        with _styled():
-            return [_markup(_figure([panel])) for panel in self.panels]
 
-    def figure(self) -> Figure:
-        """It shows itself in a notebook, with or without pyplot."""
-        with _styled():
-            figure = _figure(self.panels)
-        figure._repr_html_ = lambda: "".join(self.svgs())  # type: ignore[method-assign]
-        return figure
+class Layout:
+    """A panel with nothing left open, and the room to the `left` of its axes and on `top`."""
 
-    def content(self, suffix: str) -> bytes:
-        """As a pdf, png or svg file."""
-        file, metadata = io.BytesIO(), _NO_METADATA.get(suffix)
-        with _styled():
-            _figure(self.panels).savefig(file, format=suffix, dpi=200, metadata=metadata)
-        return file.getvalue()
+    def __init__(self, panel: Panel) -> None:
+        self.x = x = _fitted(panel.x, [mark.x for mark in panel.marks])
+        marks, self.texts = [*panel.marks], [*panel.texts]
+        self.has_rows = bool(panel.rows)
+        if self.has_rows:
+            names = shortened(panel.rows, 3 * _NAME_WIDTH)
+            wrapped = [textwrap.wrap(name, _NAME_WIDTH) or [""] for name in names]
+            self.y = y = Axis("", len(names) - 0.5, -0.5, {})
+            marks.insert(0, bars(range(len(names)), *ACROSS, FAINT, 0.6))
+            self.texts += [
+                Text(x.start, row, line, 5, _LINE * ((len(lines) - 1) / 2 - at))
+                for row, lines in enumerate(wrapped)
+                for at, line in enumerate(lines)
+            ]
+            self.left = 14 + _CHARACTER * max(len(line) for lines in wrapped for line in lines)
+            self.height = (4 + (_LINE + 1) * max(map(len, wrapped))) * len(names)
+        else:
+            self.y = y = _fitted(panel.y, [mark.y for mark in panel.marks])
+            widest = max(map(len, (y.ticks or {}).values()), default=0)
+            self.left, self.height = 29 + _CHARACTER * widest, _HEIGHT
+        self.width = WIDTH - self.left - RIGHT
+        self.marks = [
+            each._replace(x=_to_edges(each.x, x), y=_to_edges(each.y, y)) for each in marks
+        ]
+        self.legend = _legend(
+            [each for each in self.marks if isinstance(each, Line) and each.label]
+        )
+        self.top = _TOP + (4 + LEGEND_LINE * len(self.legend[0]) if self.legend else 0)
+
+
+def bars(
+    places: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, width: float, up: bool = False
+) -> Line:
+    """A straight line from `low` to `high` at each place, across or `up`."""
+    places, low, high, gap = np.broadcast_arrays(places, low, high, np.nan)
+    along, at = (np.ravel([*ends, gap], "F") for ends in ((low, high), (places, places)))
+    return Line(*((at, along) if up else (along, at)), colour, width=width)
+
+
+def band(x: ArrayLike, low: Any, high: Any, colour: str, opacity: float) -> Iterator[Area]:
+    """Between two curves, over each stretch where both are known."""
+    known = np.flatnonzero(np.isfinite(low) & np.isfinite(high))
+    for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+        there_and_back = np.take(x, np.append(run, run[::-1]))
+        yield Area(there_and_back, np.append(low[run], high[run[::-1]]), colour, opacity)
+
+
+def around(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
+    """The ends of an axis that shows these."""
+    known = np.asarray(values, float)[np.isfinite(values)]
+    low, high = (known.min(), known.max()) if len(known) else (0, 0)
+    room = margin * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
+    return float(low - room), float(high + room)
+
+
+def round_ticks(
+    low: float, high: float, most: int = 5, is_percent: bool = False
+) -> dict[float, str]:
+    """Round numbers that cut a range into at most so many parts."""
+    least = (high - low) / most * (1 - 1e-9)
+    power = floor(log10(least))
+    factor = next(each for each in (1, 2, 2.5, 5, 10) if each * 10.0**power >= least)
+    step, digits = factor * 10.0**power, max((factor == 2.5) - (factor == 10) - power, 0)
+    ticks = (at * step for at in range(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1))
+    return {
+        at: (f"{100 * at:g}%" if is_percent else f"{at:,.{digits}f}").replace("-", "−")
+        for at in ticks
+    }
 
 
 def file_stem(*parts: object) -> str:
@@ -111,11 +179,6 @@ def only_leading(most: int, count: int) -> str:
     return f" The leading {most:,} of {count:,}." * (most < count)
 
 
-def as_percent(*axes: Any) -> None:
-    for axis in axes:
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
-
-
 def shortened(names: Iterable[object], most: int = 50) -> list[str]:
     """Long names lose their middle, unless that would make two alike."""
     whole, half = [printable(str(name)) for name in names], most // 2
@@ -124,86 +187,33 @@ def shortened(names: Iterable[object], most: int = 50) -> list[str]:
     return [s if counts[s] == 1 else name for s, name in zip(short, whole, strict=True)]
 
 
-def _figure(panels: Sequence[Panel]) -> Figure:
-    figure = Figure()
-    drawn = [_draw(figure, panel) for panel in panels]
-    across, up = _WIDTH * len(panels), max(_BOTTOM + height + top for _, _, height, top in drawn)
-    figure.set_size_inches(across, up)
-    for at, (axes, left, height, _) in enumerate(drawn):
-        width = _WIDTH - left - _RIGHT
-        axes.set_position(
-            ((at * _WIDTH + left) / across, _BOTTOM / up, width / across, height / up)
-        )
-        axes.xaxis.set_label_coords(0.5, -0.3 / height)
-        axes.yaxis.set_label_coords((0.2 - left) / width, 0.5)
-        if legend := axes.get_legend():
-            legend.set_bbox_to_anchor((0.5 + (_RIGHT - left) / 2 / width, 1))
-    return figure
+def column_width(column: Sequence[Line]) -> float:
+    """In a legend."""
+    return _HANDLE + _CHARACTER * max(len(line.label) for line in column)
 
 
-def _draw(figure: Figure, panel: Panel) -> tuple[Axes, float, float, float]:
-    """The axes, with the room to their left, their height and the room above them."""
-    axes = figure.add_axes((0, 0, 1, 1), xlabel=panel.x, ylabel=panel.y)
-    axes.locator_params(nbins=5, steps=[1, 2, 2.5, 5, 10])
-    panel.draw(axes)
-    if panel.rows:
-        left, height = _name_rows(axes, panel.rows)
-    else:
-        ticks = axes.yaxis.get_major_formatter().format_ticks([*axes.yaxis.get_majorticklocs()])
-        left, height = 0.4 + _CHARACTER * max(map(len, ticks), default=0), _HEIGHT
-    return axes, left, height, _TOP + _legend(axes)
+def _fitted(axis: Axis, values: Sequence[Any]) -> Axis:
+    known = np.concatenate([[], *values])
+    low, high = np.exp(around(np.log(known))) if axis.is_log else around(known)
+    start, end = low if axis.start is None else axis.start, high if axis.end is None else axis.end
+    if not abs(end - start) > 0:
+        start, end = around([start])
+    usual = round_ticks(min(start, end), max(start, end), is_percent=axis.is_percent)
+    ticks = usual if axis.ticks is None else axis.ticks
+    return axis._replace(start=start, end=end, ticks=ticks)
 
 
-def _name_rows(axes: Axes, rows: Sequence[object]) -> tuple[float, float]:
-    names = [textwrap.wrap(name, _NAME_WIDTH) or [""] for name in shortened(rows, 3 * _NAME_WIDTH)]
-    step, sideways = 0.05 + _LINE * max(map(len, names)), axes.get_yaxis_transform()
-    for at, lines in enumerate(names):
-        for number, line in enumerate(lines):
-            y = at + (number - (len(lines) - 1) / 2) * (_LINE - 0.02) / step
-            axes.text(-0.02, y, line, transform=sideways, ha="right", va="center")
-    axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
-    axes.spines["left"].set_visible(False)
-    axes.hlines(range(len(names)), 0, 1, FAINT, lw=0.6, transform=sideways, zorder=0)
-    longest = max(len(line) for lines in names for line in lines)
-    return 0.2 + _CHARACTER * longest, step * len(names)
+def _to_edges(values: Any, axis: Axis) -> Any:
+    values = np.asarray(values, float)
+    return np.where(np.isinf(values), values.clip(*sorted([axis.start, axis.end])), values)
 
 
-def _legend(axes: Axes) -> float:
-    """Adds a legend if anything has a label, and returns its height."""
-    handles, labels = axes.get_legend_handles_labels()
-    if not handles:
-        return 0
-    names = [f" {name}" for name in shortened(label.removeprefix(" ") for label in labels)]
-    widths = np.array([0.4 + _CHARACTER * len(name) for name in names])
-    counts = range(len(names), 0, -1)
-    columns = next((n for n in counts if sum(map(max, np.array_split(widths, n))) < _WIDTH), 1)
-    spacing = {"handlelength": 1.6, "handletextpad": 0.3, "columnspacing": 1, "labelspacing": 0.3}
-    axes.legend(handles, names, loc="lower center", ncols=columns, borderpad=0, **spacing)
-    return 0.05 + 0.19 * ceil(len(names) / columns)
-
-
-def _markup(figure: Figure) -> str:
-    figure.savefig(text := io.StringIO(), format="svg", metadata=_NO_METADATA["svg"])
-    markup = "<svg" + text.getvalue().partition("<svg")[2]
-    markup = re.sub(r' xmlns(:xlink)?="[^"]*"', "", markup, count=2)
-    markup = re.sub(r'<g id="[^"]*"', "<g", markup)
-    mark = f"{zlib.crc32(markup.encode()):x}"  # keeps its ids apart from other panels'
-    markup = re.sub(r"(?:<[^>]*>\s*)+", lambda tags: _for_a_page(tags[0], mark), markup)
-    return re.sub(r"\s*\n\s*", " ", markup)
-
-
-def _for_a_page(tags: str, mark: str) -> str:
-    tags = re.sub(r'( id="|href="#|url\(#)', rf"\1i{mark}", tags)
-    tags = re.sub(r"'DejaVu Sans'[^;\"]*", "sans-serif", tags)
-    for colour, name in _THEMED.items():
-        tags = tags.replace(colour, f"var(--{name}, {colour})")
-    return tags
-
-
-@contextmanager
-def _styled() -> Iterator[None]:
-    with mpl.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        mpl.rcdefaults()
-        mpl.rcParams.update(_STYLE)
-        yield
+def _legend(lines: list[Line]) -> list[list[Line]]:
+    """In as many columns as there is room for."""
+    names, columns = shortened(line.label for line in lines), []
+    lines = [line._replace(label=name) for line, name in zip(lines, names, strict=True)]
+    for count in range(len(lines), 0, -1):
+        columns = [[lines[at] for at in part] for part in np.array_split(range(len(lines)), count)]
+        if sum(map(column_width, columns)) < WIDTH:
+            break
+    return columns

@@ -11,7 +11,9 @@ from harness.errors import HarnessError, suggest
 from harness.report.figures.canvas import Chart
 from harness.report.figures.choice import choice_charts
 from harness.report.figures.levels import sweep_charts, trait_charts
+from harness.report.figures.plotted import content_of, figure_of
 from harness.report.figures.study import difference_charts, model_charts, ranking_charts
+from harness.report.figures.svg import svg
 from harness.report.view import View
 from harness.results.study import Study
 
@@ -22,11 +24,13 @@ class Figures(list[Figure]):
     """A list that a notebook shows as pictures."""
 
     def __init__(self, charts: Sequence[Chart]) -> None:
-        super().__init__(chart.figure() for chart in charts)
+        super().__init__(map(figure_of, charts))
         self._charts = charts
 
     def _repr_html_(self) -> str:
-        return "".join(f"<h4>{escape(c.title)}</h4>{''.join(c.svgs())}" for c in self._charts)
+        return "".join(
+            f"<h4>{escape(c.title)}</h4>{''.join(map(svg, c.panels))}" for c in self._charts
+        )
 
 
 def plot(study: Study, name: str | None, datasets: Sequence[str]) -> Figure | Figures:
@@ -35,7 +39,7 @@ def plot(study: Study, name: str | None, datasets: Sequence[str]) -> Figure | Fi
         return Figures(charts)
     for chart in charts:
         if name in (chart.name, chart.stem):
-            return chart.figure()
+            return figure_of(chart)
     names = [*dict.fromkeys(chart.name for chart in charts)]
     raise HarnessError(f'these results have no figure "{name}".{suggest(name, names)}')
 
@@ -50,7 +54,7 @@ def save_figures(
     for path in charts:
         outputs.require_writable(path, force=force)
     for path, chart in charts.items():
-        outputs.write(path, chart.content(suffix), force=force)
+        outputs.write(path, content_of(chart, suffix), force=force)
     return list(charts)
 
 

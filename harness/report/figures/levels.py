@@ -1,19 +1,21 @@
 """The figures that follow methods over the levels of a sweep, or over kinds of data."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
 
 from harness.analysis.scores import Method, by_model, distinct, methods_in
 from harness.analysis.slices import Slice
 from harness.analysis.uncertainty import Estimate
 from harness.report.figures.canvas import (
     LINES,
+    Area,
+    Axis,
     Chart,
+    Line,
     Panel,
+    around,
+    band,
     only_leading,
 )
 from harness.report.tables.slices import TRAITS, extent
@@ -35,9 +37,8 @@ def trait_charts(view: View) -> Iterator[Chart]:
             :_MOST_LEADERS
         ]
         lines = _lines(view, shown, [_ranks_of(third) for third in thirds])
-        draw = partial(_by_trait, [extent(trait, third) for third in thirds], lines)
         caption = "The leaders in each third of the datasets, with 95% intervals."
-        panel = Panel(draw, TRAITS[trait].axis, "Mean rank")
+        panel = _by_trait(trait, thirds, lines)
         yield Chart(f"by-{trait}", f"Mean rank by {trait}", caption, [panel])
 
 
@@ -56,7 +57,13 @@ def sweep_charts(view: View) -> Iterator[Chart]:
     ]
     scores = np.ravel([ends for lines in panels for ends in lines.values()])
     stress, metric = STRESSES[vary.key], title(view.metric)
-    draw = partial(_by_level, [level.value for level in sweep], vary.key == "imbalance", scores)
+    values = [level.value for level in sweep]
+    ticks = {value: f"{value:g}" for value in values[:: -(-len(values) // 7)]}
+    # The panels share their scales.
+    axes = (
+        Axis(stress.axis, ticks=ticks, is_log=vary.key == "imbalance"),
+        Axis(metric, *around(scores)),
+    )
     caption = "The bands are 95% intervals."
     if not sweep[0].standings.scores.is_single:
         caption += " They leave out how hard each source is."
@@ -64,7 +71,7 @@ def sweep_charts(view: View) -> Iterator[Chart]:
         "sweep",
         f"{metric} against {stress.name}",
         caption + only_leading(_MOST_SWEPT, len(ranked)),
-        [Panel(partial(draw, lines), stress.axis, metric) for lines in panels],
+        [Panel([*_bands(values, lines)], *axes) for lines in panels],
     )
 
 
@@ -89,25 +96,14 @@ def _lines(
     }
 
 
-def _bands(places: Sequence[float], lines: dict[str, Floats], axes: Axes) -> None:
+def _bands(places: Sequence[float], lines: dict[str, Floats]) -> Iterator[Line | Area]:
     for (name, ends), style in zip(lines.items(), LINES, strict=False):
-        axes.fill_between(places, ends[:, 1], ends[:, 2], color=style["color"], alpha=0.13, lw=0)
-        axes.plot(places, ends[:, 0], marker="o", ms=3.5, label=f" {name}", **style)
+        yield from band(places, ends[:, 1], ends[:, 2], style["colour"], 0.13)
+        yield Line(places, ends[:, 0], label=name, marker="o", size=3.5, **style)
 
 
-def _by_trait(thirds: Sequence[str], lines: dict[str, Floats], axes: Axes) -> None:
-    _bands(range(len(thirds)), lines, axes)
-    axes.set_xticks(range(len(thirds)), thirds)
-    axes.set(xlim=(-0.4, len(thirds) - 0.6), ylim=(axes.get_ylim()[1], 0.5))
-
-
-def _by_level(
-    levels: list[float], is_ratio: bool, scores: Floats, lines: dict[str, Floats], axes: Axes
-) -> None:
-    """Every panel spans all the `scores`, so that they share a scale."""
-    axes.update_datalim([(levels[0], score) for score in scores])
-    _bands(levels, lines, axes)
-    axes.set_xscale("log" if is_ratio else "linear")
-    shown = levels[:: -(-len(levels) // 7)]
-    axes.set_xticks(shown, [f"{level:g}" for level in shown])
-    axes.xaxis.set_minor_locator(NullLocator())
+def _by_trait(trait: str, thirds: Sequence[Slice], lines: dict[str, Floats]) -> Panel:
+    ticks: dict[float, str] = {at: extent(trait, third) for at, third in enumerate(thirds)}
+    across = Axis(TRAITS[trait].axis, -0.4, len(thirds) - 0.6, ticks)
+    ranks = Axis("Mean rank", around([*lines.values()])[1], 0.5)
+    return Panel([*_bands(range(len(thirds)), lines)], across, ranks)

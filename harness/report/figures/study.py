@@ -1,40 +1,43 @@
 """The figures that compare methods: their ranks, times and differences."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from harness.analysis.comparisons import Comparison
 from harness.analysis.standings import LEADERS, Standings
 from harness.report.figures.canvas import (
+    ACROSS,
     BLUE,
     GREEN,
     GREY,
     INK,
     ORANGE,
     PALETTE,
-    PAPER,
+    Axis,
     Chart,
+    Line,
     Panel,
+    Text,
+    around,
+    bars,
     file_stem,
     only_leading,
+    round_ticks,
 )
 from harness.report.view import View
 from harness.report.words.phrases import named, title, within_model
-from harness.runtime.arrays import Floats
+from harness.runtime.arrays import Floats, Mask
 from harness.scoring.metrics import metric_named
 from harness.words import printable, some
 
 _CALLS: dict[str, dict[str, Any]] = {
-    "better": {"color": BLUE, "marker": "^"},
-    "worse": {"color": ORANGE, "marker": "v"},
-    "equivalent": {"color": GREEN, "marker": "s"},
-    "undecided": {"color": GREY, "marker": "o"},
+    "better": {"colour": BLUE, "marker": "^"},
+    "worse": {"colour": ORANGE, "marker": "v"},
+    "equivalent": {"colour": GREEN, "marker": "s"},
+    "undecided": {"colour": GREY, "marker": "o"},
 }
 _MOST_ROWS, _MOST_POINTS, _MOST_MODELS = 12, 300, 20
 
@@ -72,8 +75,7 @@ def time_chart(standings: Standings, names: Sequence[str]) -> Chart:
     caption += f", such as {listed}, numbered by their places." if front else "."
     caption += " A hollow point lacks some datasets." * bool(table["is_partial"].any())
     caption += only_leading(len(table), len(names))
-    height = "Gap in " * is_gap + title(metric)
-    panel = Panel(partial(_time, table, front, is_gap), "CPU seconds per fold", height)
+    panel = _time(table, front, "Gap in " * is_gap + title(metric), is_gap)
     return Chart("time", "Score against time", caption, [panel])
 
 
@@ -87,7 +89,7 @@ def difference_charts(view: View) -> Iterator[Chart]:
         f"and stay undecided.{only_leading(len(shown), len(found))}"
     )
     names = [named(each.method, view.scores, view.metric) for each in shown]
-    panel = Panel(partial(_differences, shown), title(view.metric), rows=names)
+    panel = _differences(shown, title(view.metric), names)
     yield Chart("differences", "The effect of resampling", caption, [panel])
 
 
@@ -101,52 +103,47 @@ def _rank_chart(
     applies, count = standings.table["applies"], len(standings.datasets)
     names = [f"{n} ({a}/{count})" if a < count else n for n, a in zip(names, applies, strict=True)]
     caption += " A fraction counts the datasets that it applies to." * bool((applies < count).any())
-    draw = partial(_ranks, standings, most)
-    return Chart(name, heading, caption, [Panel(draw, "Mean rank (1 is best)", rows=names[:most])])
+    return Chart(name, heading, caption, [_ranks(standings, names[:most])])
 
 
-def _ranks(standings: Standings, most: int, axes: Axes) -> None:
+def _ranks(standings: Standings, names: Sequence[str]) -> Panel:
     """Demšar's critical-difference diagram, set on its side so that it holds many methods."""
-    table, baseline = standings.table.head(most), standings.scores.study.spec.baseline
-    is_baseline = (table["resampler"] == baseline) | (table["model"] == baseline)
-    kinds = {
-        "best or tied": (table["tied"] & ~is_baseline, BLUE, "o"),
-        "behind": (~table["tied"] & ~is_baseline, GREY, "o"),
-        "baseline": (is_baseline, ORANGE, "D"),
-    }
-    for label, (is_kind, colour, marker) in kinds.items():
-        if len(rows := table[is_kind]):
-            ends = rows[["mean_rank", "rank_low", "rank_high"]].to_numpy(float)
-            _intervals(axes, rows.index, ends, label=label, color=colour, marker=marker)
+    table, baseline = standings.table.head(len(names)), standings.scores.study.spec.baseline
+    is_baseline = np.array([baseline in method[:2] for method in standings.methods[: len(names)]])
+    is_tied = table["tied"].to_numpy()
+    ends = table[["mean_rank", "rank_low", "rank_high"]].to_numpy(float)
+    lines = [
+        *_intervals(ends, is_tied & ~is_baseline, "best or tied", BLUE, "o"),
+        *_intervals(ends, ~is_tied & ~is_baseline, "behind", GREY, "o"),
+        *_intervals(ends, is_baseline, "baseline", ORANGE, "D"),
+    ]
     # Cut short, several groups may end on the last row. The longest stands for them.
     groups = [(first, min(last, len(table) - 1)) for first, last in standings.groups]
     groups = [*{last: (first, last) for first, last in reversed(groups) if first < last}.values()]
-    left, right = axes.get_xlim()
+    (left, right), (firsts, lasts) = around(ends), np.reshape(groups, (-1, 2)).T
     step = (right - left) / max(20, 2 * len(groups))
-    if groups:
-        places = right + step * np.arange(len(groups), 0, -1)
-        firsts, lasts = np.array(groups).T
-        axes.vlines(places, firsts - 0.2, lasts + 0.2, INK, lw=2.5)
-    axes.set_xticks([tick for tick in axes.get_xticks() if max(left, 1) <= tick <= right])
-    axes.set_xlim(left, right + step * (len(groups) + 0.5))
+    places = right + step * np.arange(len(groups), 0, -1)
+    lines.append(bars(places, firsts - 0.2, lasts + 0.2, INK, 2.5, up=True))
+    ticks = {at: label for at, label in round_ticks(left, right).items() if at >= 1}
+    axis = Axis("Mean rank (1 is best)", left, right + step * (len(groups) + 0.5), ticks)
+    return Panel(lines, axis, rows=names)
 
 
-def _differences(found: Sequence[Comparison], axes: Axes) -> None:
-    axes.axvline(0, color=GREY, lw=0.8)
+def _differences(found: Sequence[Comparison], metric: str, names: Sequence[str]) -> Panel:
+    ends, calls = np.array([each.estimate for each in found]), np.array([e.call for e in found])
+    lines = [Line([0, 0], ACROSS, GREY, width=0.8)]
     for call, style in _CALLS.items():
-        if places := [at for at, each in enumerate(found) if each.call == call]:
-            ends = np.array(
-                [(found[at].difference, found[at].low, found[at].high) for at in places]
-            )
-            _intervals(axes, places, ends, label=call, **style)
-    axes.locator_params("x", nbins=3)
+        lines += _intervals(ends, calls == call, call, **style)
+    left, right = around(np.append(ends, 0))
+    return Panel(lines, Axis(metric, left, right, round_ticks(left, right, 3)), rows=names)
 
 
-def _intervals(axes: Axes, places: Sequence[int], ends: Floats, **style: Any) -> None:
-    """`ends` has a row of (value, low, high) for each place."""
-    if np.isfinite(ends[:, 1]).any():
-        axes.hlines(places, ends[:, 1], ends[:, 2], style["color"], lw=1.3)
-    axes.plot(ends[:, 0], places, ls="", **style)
+def _intervals(ends: Floats, shown: Mask, label: str, colour: str, marker: Any) -> Iterator[Line]:
+    """`ends` has a value, a low and a high for each row of the panel."""
+    if shown.any():
+        places, (values, low, high) = np.flatnonzero(shown), ends[shown].T
+        yield bars(places, low, high, colour, 1.3)
+        yield Line(values, places, colour, label, "", marker=marker)
 
 
 def _front(table: pd.DataFrame, merits: Floats) -> list[int]:
@@ -166,24 +163,32 @@ def _numbered(table: pd.DataFrame, front: list[int]) -> list[int]:
     return kept
 
 
-def _time(table: pd.DataFrame, front: list[int], is_gap: bool, axes: Axes) -> None:
-    fastest, slowest = table["seconds"].min() / 2, table["seconds"].max() * 1.5
-    axes.set(xscale="log", xlim=(fastest, slowest), ymargin=0.12)
-    axes.yaxis.set_inverted(is_gap)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if slowest < 300 * fastest else (1,)))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-
+def _time(table: pd.DataFrame, front: list[int], height: str, is_gap: bool) -> Panel:
+    points, is_partial = (
+        table[["seconds", "height"]].to_numpy(float),
+        table["is_partial"].to_numpy(),
+    )
+    corners = points[front].repeat(2, axis=0)
+    lines = [Line(corners[1:, 0], corners[:-1, 1], GREY, width=0.8)]
     # The commonest models, or else the leading resamplers, get a colour each.
     names = table["model" if table["model"].nunique() > 1 else "resampler"]
     colours = dict(zip(sorted(names.value_counts().index[: len(PALETTE)]), PALETTE, strict=False))
-    points, is_partial = table[["seconds", "height"]].to_numpy(float), table["is_partial"]
-    style: dict[str, Any] = {"ls": "", "marker": "o", "ms": 5 if len(table) < 50 else 3.5}
-    for name in [*colours, *[None] * (names.nunique() > len(colours))]:
-        is_named = names == name if name else ~names.isin(colours)
-        style.update(color=colours.get(name, GREY), zorder=3 if name else 2)
-        axes.plot(*points[is_named & ~is_partial].T, label=f" {name or 'others'}", **style)
-        axes.plot(*points[is_named & is_partial].T, mfc=PAPER, **style)
-    axes.step(*points[front].T, where="post", color=GREY, lw=0.8, zorder=1)
-    for at in _numbered(table, front):
-        axes.annotate(str(at + 1), points[at], (-2, 4), textcoords="offset points", ha="right")
+    kinds = [(name, colour, names.to_numpy() == name) for name, colour in colours.items()]
+    if (is_other := ~names.isin(colours).to_numpy()).any():
+        kinds.insert(0, ("others", GREY, is_other))
+    style: dict[str, Any] = {"dashes": "", "marker": "o", "size": 5 if len(table) < 50 else 3.5}
+    for name, colour, is_kind in kinds:
+        whole, partial = points[is_kind & ~is_partial], points[is_kind & is_partial]
+        lines.append(Line(whole[:, 0], whole[:, 1], colour, name, **style))
+        lines.append(Line(partial[:, 0], partial[:, 1], colour, is_hollow=True, **style))
+
+    fastest, slowest = points[:, 0].min() / 2, points[:, 0].max() * 1.5
+    steps = np.outer(10.0 ** np.arange(-4, 7), [1, 3] if slowest < 300 * fastest else [1]).ravel()
+    ticks = {at: f"{at:g}" for at in steps.tolist() if fastest <= at <= slowest}
+    across = Axis("CPU seconds per fold", fastest, slowest, ticks, is_log=True)
+    low, high = around(points[:, 1], 0.12)
+    up = Axis(height, high, low) if is_gap else Axis(height, low, high)
+    numbers = [
+        Text(points[at, 0], points[at, 1], str(at + 1), 2, 8) for at in _numbered(table, front)
+    ]
+    return Panel(lines, across, up, texts=numbers)

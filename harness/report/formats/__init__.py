@@ -26,6 +26,6 @@ def render(study: Study, format: str, datasets: Sequence[str] = ()) -> str:
 
 
 def _page(study: Study, datasets: Sequence[str]) -> str:
-    from harness.report.page.html import page  # matplotlib is slow to import
+    from harness.report.page.html import page  # Jinja is slow to import
 
     return page(study, datasets)

@@ -6,14 +6,14 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from harness.report.figures.svg import svg
+from harness.report.page.sections import sections
 from harness.report.view import View
 from harness.results.study import Study
 
 
 def page(study: Study, datasets: Sequence[str] = ()) -> str:
     """Of several datasets, `datasets` are those whose choice gets figures and an explorer."""
-    from harness.report.page.sections import sections  # a notebook's fragment needs no matplotlib
-
     view = View(study, is_shared=True)
     anchored = {
         re.sub(r"\W+", "-", part.title.lower()).strip("-"): part
@@ -35,5 +35,5 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals["zip"] = zip
+    templates.globals |= {"zip": zip, "svg": svg}
     return templates
