@@ -75,8 +75,11 @@ class Scores:
 
     def spreads(self, metric: str) -> Floats:
         """The standard deviation of the folds behind each mean, as in summary.csv."""
-        deviations = self.study.folds[metric].to_numpy(float) - self[metric].ravel()[self._places]
-        return np.sqrt(self._averaged(deviations**2))
+        if (key := f"{metric}_std") not in self._matrices:
+            means = self[metric].ravel()[self._places]
+            squares = (self.study.folds[metric].to_numpy(float) - means) ** 2
+            self._matrices[key] = np.sqrt(self._averaged(squares))
+        return self._matrices[key]
 
     @cached_property
     def has_lost(self) -> Mask:
@@ -96,9 +99,13 @@ class Scores:
 
     def by_source(self, values: Floats) -> Floats:
         """A column for each source, with the mean of those of its datasets that have a value."""
-        members = np.eye(self.sources.max() + 1)[self.sources]
-        counts = np.isfinite(values) @ members
-        return np.asarray(np.nan_to_num(values) @ members / np.where(counts, counts, np.nan))
+        shape = len(values), int(self.sources.max()) + 1
+        places = (shape[1] * np.arange(shape[0])[:, None] + self.sources).ravel()
+        sums, counts = (
+            np.bincount(places, each.ravel(), shape[0] * shape[1]).reshape(shape)
+            for each in (np.nan_to_num(values), np.isfinite(values))
+        )
+        return np.asarray(sums / np.where(counts, counts, np.nan))
 
     def margin_of(self, metric: str) -> float:
         """In money, the spec's margin is a share of the least that is at stake in any dataset."""
@@ -152,7 +159,21 @@ class Scores:
     def rows_of(self, cell: Cell) -> Ints:
         """A cell's positions in `folds`."""
         place = self.row[Method.of(cell)] * len(self.datasets) + self.column[cell.dataset]
-        return np.flatnonzero(self._places == place)
+        order, places = self._by_place
+        return order[slice(*places.searchsorted([place, place + 1]))]
+
+    @cached_property
+    def _by_place(self) -> tuple[Ints, Ints]:
+        order = self._places.argsort(kind="stable")
+        return order, self._places[order]
+
+    @cached_property
+    def alike(self) -> dict[str, list[Method]]:
+        """The methods that the metric which ranks cannot tell apart, by the name that it sees."""
+        groups: dict[str, list[Method]] = {}
+        for method in self.methods:
+            groups.setdefault(method.seen_by(self.metric), []).append(method)
+        return groups
 
     @cached_property
     def _leaders(self) -> list[Method]:
@@ -174,7 +195,7 @@ class Scores:
 
 
 def methods_in(table: Any) -> list[Method]:
-    return [Method(*names) for names in table[METHOD].to_numpy().tolist()]
+    return [*map(Method, *(table[name].tolist() for name in METHOD))]
 
 
 def distinct(methods: Iterable[Method], metric: str) -> list[Method]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,21 +77,21 @@ def standings(
     covered = np.isin(scores.datasets, scores.datasets if datasets is None else datasets)
     if scores.is_single:
         ranked = ranked_methods(scores)
-        table = pd.DataFrame(ranked, columns=METHOD)
-        table["mean"] = scores.of(ranked, scores.metric)[:, 0]
+        columns = {"mean": scores.of(ranked, scores.metric)[:, 0]}
         found = compare(scores, scores.metric, _with_best(ranked), correction=_from_the_bottom)
     else:
         ranked = list(scores.scored(scores.metric) if methods is None else methods)
         known = np.isfinite(scores.of(ranked, scores.metric)) & covered
         ranked, covered = [*compress(ranked, known.sum(axis=1))], known.sum(axis=0) > 0
-        table = _by_mean_rank(scores, ranked, covered)
-        ranked = methods_in(table)
+        ranked, columns = _by_mean_rank(scores, ranked, covered)
         found = compare(scores, scores.metric, _with_best(ranked), earlier, datasets=covered)
     against = {each.method: each for each in found}
     for column in _AGAINST_BEST:
-        table[column] = [getattr(against.get(each), column, np.nan) for each in ranked]
-    table["tied"] = np.array([m not in against or not against[m].is_behind for m in ranked], bool)
-    table["seconds"] = _seconds(scores, ranked, covered)
+        columns[column] = np.array([getattr(against.get(each), column, np.nan) for each in ranked])
+    columns["tied"] = np.array([m not in against or not against[m].is_behind for m in ranked], bool)
+    columns["seconds"] = _seconds(scores, ranked, covered)
+    names = dict(zip(METHOD, np.array(ranked, object).reshape(-1, len(METHOD)).T, strict=True))
+    table = pd.DataFrame(names | columns)
     return Standings(scores, table, covered, [*earlier, *found])
 
 
@@ -162,27 +163,30 @@ def _ranks(scores: Scores, methods: Sequence[Method], metric: str, covered: Mask
     return np.asarray((ranks - 0.5) * len(methods) / np.isfinite(ranks).sum(axis=0).clip(1) + 0.5)
 
 
-def _by_mean_rank(scores: Scores, methods: Sequence[Method], covered: Mask) -> pd.DataFrame:
-    table = pd.DataFrame(methods, columns=METHOD)
+def _by_mean_rank(
+    scores: Scores, methods: Sequence[Method], covered: Mask
+) -> tuple[list[Method], dict[str, Any]]:
+    """The methods in order, and their columns of the table."""
     if not methods:
-        return table.reindex(columns=[*METHOD, "mean", *_ACROSS])
+        return [], dict.fromkeys(["mean", *_ACROSS], np.empty(0))
     is_complete = np.isfinite(scores.of(methods, scores.metric)) & covered
     ranks = _ranks(scores, methods, scores.metric, covered)
     counts, (rank, reach) = np.isfinite(ranks).sum(axis=1), mean_and_reach(ranks)
-    table = table.assign(
-        mean=means(scores, methods, scores.metric, covered),
-        mean_rank=rank,
-        rank_low=(rank - reach).clip(min=1),
-        rank_high=(rank + reach).clip(max=len(methods)),
-        gap=_mean(scores.by_source(_shortfalls(scores, methods, scores.metric, covered))),
-        applies=is_complete.sum(axis=1),
-        gaps=covered.sum() - is_complete.sum(axis=1),
-        applies_widely=2 * counts > counts.max(),
-    )
-    order = np.lexsort((table["gap"], rank.round(DIGITS))).tolist()
+    columns: dict[str, Any] = {
+        "mean": means(scores, methods, scores.metric, covered),
+        "mean_rank": rank,
+        "rank_low": (rank - reach).clip(min=1),
+        "rank_high": (rank + reach).clip(max=len(methods)),
+        "gap": _mean(scores.by_source(_shortfalls(scores, methods, scores.metric, covered))),
+        "applies": is_complete.sum(axis=1),
+        "gaps": covered.sum() - is_complete.sum(axis=1),
+        "applies_widely": 2 * counts > counts.max(),
+    }
+    order = np.lexsort((columns["gap"], rank.round(DIGITS))).tolist()
     # The best is the measure of all the others, so it must apply to more than a few sources.
-    best = next(at for at in order if table["applies_widely"][at])
-    return table.iloc[[*dict.fromkeys([best, *order])]].reset_index(drop=True)
+    best = next(at for at in order if columns["applies_widely"][at])
+    order = [*dict.fromkeys([best, *order])]
+    return [methods[at] for at in order], {name: each[order] for name, each in columns.items()}
 
 
 def _filled(scores: Scores, methods: Sequence[Method], metric: str, covered: Mask) -> Floats:
@@ -201,9 +205,9 @@ def _mean(values: Floats) -> Floats:
     return np.asarray(np.nansum(values, axis=1) / np.where(counts, counts, np.nan))
 
 
-def _seconds(scores: Scores, methods: Sequence[Method], covered: Mask) -> list[float]:
+def _seconds(scores: Scores, methods: Sequence[Method], covered: Mask) -> Floats:
     """Per fold. Where no threshold changes the metric, the time to tune one is left out."""
-    times = _mean(scores.by_source(np.where(covered, scores["seconds"], np.nan)))
-    keys = [each.seen_by(scores.metric) for each in scores.methods]
-    quickest = pd.Series(times).groupby(keys).min().to_dict()
-    return [quickest[each.seen_by(scores.metric)] for each in methods]
+    groups = [scores.alike[each.seen_by(scores.metric)] for each in methods]
+    seconds = scores.of([each for group in groups for each in group], "seconds")
+    times = _mean(scores.by_source(np.where(covered, seconds, np.nan)))
+    return np.asarray(np.fmin.reduceat(times, np.cumsum([0, *map(len, groups)])[:-1]))

@@ -5,6 +5,7 @@ It works on plain predictions, and knows nothing of studies.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -59,7 +60,7 @@ class Score:
     @classmethod
     def measure(cls, metric: str, folds: Sequence[Prediction], blocks: Ints) -> Self:
         """Scores that will be compared must share their `blocks`."""
-        values = np.array([metric_named(metric)(fold) for fold in folds])
+        values = metric_named(metric).of_each(folds)
         influences = influence_on(metric, folds, blocks)
         rows = np.concatenate([fold.rows for fold in folds])
         per_repeat = round(len(folds) * len(np.unique(rows)) / len(rows))
@@ -143,10 +144,15 @@ def best_of(scores: Sequence[Score]) -> float:
         scores = [each for each in scores if each.influence is not None]
         influences = np.array([each.influence for each in scores])
     merits = sign * np.array([each.mean for each in scores])
-    draws = np.random.default_rng(0).normal(size=(influences.shape[1], _DRAWS // 2))
-    moves = influences @ np.hstack([draws, -draws])
+    moves = influences @ _draws(influences.shape[1])
     winners = (merits[:, None] + moves).argmax(axis=0)
     return float(merits.max() - moves[winners, np.arange(_DRAWS)].mean())
+
+
+@lru_cache(4)
+def _draws(blocks: int) -> Floats:
+    draws = np.random.default_rng(0).normal(size=(blocks, _DRAWS // 2))
+    return np.hstack([draws, -draws])
 
 
 def corrected(choice: Score, among: Sequence[Score]) -> Score:

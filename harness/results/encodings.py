@@ -30,16 +30,27 @@ _COUNTS = ["repeat", "fold", "seed", "n_test"]
 # A spreadsheet would run these as formulas. A leading apostrophe keeps them text, and text that
 # has one already gets another, so that reading can always take one off.
 _FORMULA = re.compile(r"^(?=\s*[=+\-@']|[\t\r])")
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    safe = table.copy()
-    for column in table.columns:
-        if not pd.api.types.is_numeric_dtype(table[column]):
-            texts = table[column].dropna().unique()
-            if risky := {text: f"'{text}" for text in texts if _FORMULA.match(str(text))}:
-                safe[column] = table[column].replace(risky)
-    return str(safe.to_csv(index=False, lineterminator="\n"))
+    """As pandas writes it, in a third of the time."""
+    columns = ([_field(name), *_fields(cells)] for name, cells in table.items())
+    return "\n".join([*map(",".join, zip(*columns, strict=True)), ""])
+
+
+def _fields(cells: pd.Series) -> list[str]:
+    if cells.dtype == float:
+        return [repr(value) if value == value else "" for value in cells.tolist()]
+    codes, values = pd.factorize(cells)
+    texts = [str(value) for value in values.tolist()]
+    if not pd.api.types.is_numeric_dtype(cells):
+        texts = [_field(f"'{text}" if _FORMULA.match(text) else text) for text in texts]
+    return [*np.array([*texts, ""], object)[codes].tolist()]
+
+
+def _field(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def read_csv(path: Path) -> pd.DataFrame:

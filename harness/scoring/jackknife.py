@@ -68,9 +68,11 @@ def left_out(fold: Prediction, blocks: Ints, metric: Metric) -> Floats:
 
 def influence(scores_left_out: Sequence[Floats]) -> Floats:
     """Each block's influence on the mean over folds, from `left_out` of each."""
-    table = np.ma.masked_invalid(scores_left_out).mean(axis=0)
-    spread = (table.mean() - table) * np.sqrt(max(table.count() - 1, 0) / max(table.count(), 1))
-    return np.asarray(np.ma.filled(spread, 0.0))
+    is_known = np.isfinite(scores_left_out)
+    folds = is_known.sum(axis=0)
+    means = np.where(is_known, scores_left_out, 0).sum(axis=0) / folds.clip(1)
+    count = max(np.count_nonzero(folds), 1)
+    return np.where(folds, (means.sum() / count - means) * np.sqrt((count - 1) / count), 0)
 
 
 def chance_to_lead(deficit: float, first: Floats, second: Floats) -> float:

@@ -95,7 +95,7 @@ def scratch_runner(execution: Execution) -> Iterator[Runner]:
 def _collecting_seldom() -> Iterator[None]:
     """A run keeps what it makes, so by default a sixth of its time goes on looking for garbage."""
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 200_000))
+    gc.set_threshold(usual[0] and max(usual[0], 2_000_000))
     try:
         yield
     finally:
