@@ -198,7 +198,8 @@ class _Space:
             ahead = stretch * (points - others[near[:, 1]])
             found += [nearest(points + times * ahead, others, 3)[1] for times in (1, 2)]
         near = among[np.hstack(found)]
-        blocks = np.array_split(np.arange(len(rows)), len(rows) * neighbours**2 // 100_000 + 1)
+        count = min(near.size * near.shape[1] // 30_000 + 1, len(rows))  # each fits the cache
+        blocks = np.array_split(np.arange(len(rows)), count)
         evidence, ends = zip(*(self._between(rows[at], near[at]) for at in blocks), strict=True)
         return np.concatenate(evidence), np.concatenate(ends)
 
