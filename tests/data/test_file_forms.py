@@ -482,7 +482,7 @@ def test_reading_at_once_changes_nothing(title, lines, ending):
     )
     spec = DatasetSpec(path="t.csv", target="y")
     by_line = layout.read_layout("t", delimited._records("t", text.encode(), ","), spec, "line")
-    at_once = delimited.read_delimited("t", text, spec)
+    at_once = delimited.read_delimited("t", text.encode(), spec)
     assert at_once.notices == by_line.notices
     assert [c.to_pylist() for c in at_once.columns] == [c.to_pylist() for c in by_line.columns]
     np.testing.assert_array_equal(at_once.rows, by_line.rows)

@@ -153,7 +153,8 @@ class Describer:
         """Whether these are numbers as programs write them, whose points cannot mark thousands."""
         cells = self.table.columns[at]
         return plain_cells(self.table, at) is not None and (
-            has_decimal_points(number_text(cells[:1000], ()))
+            has_decimal_points(cells[:10])
+            or has_decimal_points(number_text(cells[:1000], ()))
             or b"." not in cells.buffers()[2].to_pybytes()
             or self._marks_in_use == {"."}
         )
@@ -209,7 +210,9 @@ def _is_number(text: Values) -> Mask:
 
 
 def _all_words(text: Values) -> bool:
-    return len(text) > 0 and not (usual_unit(text) or any(_is_number(text) | look_like_dates(text)))
+    if not matches(text, r"(?is).*(?:\d|inf).*").any():  # which any number or date has
+        return len(text) > 0
+    return not (usual_unit(text) or any(_is_number(text) | look_like_dates(text)))
 
 
 def _numbers_with_strays(text: Values, is_number: Mask, present: Mask, unit: str) -> bool:

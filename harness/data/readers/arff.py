@@ -47,8 +47,8 @@ class Attribute:
     date_format: str = ""
 
 
-def is_arff(text: str) -> bool:
-    start = re.match(r"(?:\s*+%[^\r\n]*+)*+\s*+@(?:relation|attribute)\s", text, re.IGNORECASE)
+def is_arff(text: bytes) -> bool:
+    start = re.match(rb"(?:\s*+%[^\r\n]*+)*+\s*+@(?:relation|attribute)\s", text, re.IGNORECASE)
     return start is not None
 
 

@@ -10,32 +10,34 @@ from itertools import chain, islice, takewhile
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from harness.data.readers.layout import Record, commonest, read_layout
 from harness.errors import HarnessError
+from harness.runtime.arrays import Ints
 from harness.runtime.table import Table, Values
 from harness.spec.dataset import DatasetSpec
 
 # In order of preference: commas are also decimal marks, and spaces also pad.
 DELIMITERS = "\t;|, "
-SAMPLE_CHARACTERS = 2_000_000
+SAMPLE_BYTES = 2_000_000
 END = "\x1aend"  # follows the last line, so that a quote left open is seen to swallow it
 
 
-def read_delimited(source: str, text: str, spec: DatasetSpec) -> Table:
+def read_delimited(source: str, text: bytes, spec: DatasetSpec) -> Table:
     delimiter = spec.read.delimiter or _sniff(source, text)
-    data = _without_stray_quotes(text.encode(), delimiter.encode())
+    data = _without_stray_quotes(text, delimiter.encode())
     records, at_once = _records(source, data, delimiter), partial(_at_once, data, delimiter)
     return replace(read_layout(source, records, spec, "line", at_once), delimiter=delimiter)
 
 
-def _sniff(source: str, text: str) -> str:
+def _sniff(source: str, text: bytes) -> str:
     # The sniffer counts characters per line, so it gets data rows: no title, no quoted text.
-    whole = enumerate(islice(re.finditer(r"[^\r\n]+", text), 2000))
-    early = takewhile(lambda each: each[0] < 10 or each[1].end() < SAMPLE_CHARACTERS, whole)
-    start = "\n".join(line[0] for _, line in early)
-    unquoted = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "x", start)
+    whole = enumerate(islice(re.finditer(rb"[^\r\n]+", text), 2000))
+    early = takewhile(lambda each: each[0] < 10 or each[1].end() < SAMPLE_BYTES, whole)
+    start = b"\n".join(line[0] for _, line in early).decode()
+    unquoted = re.sub(r'"(?<![^\s,;|]")(?:[^"]|"")*+"', "x", start)
     lines = [line for line in unquoted.split("\n")[:200] if line.strip(DELIMITERS)]
     sample = [re.sub(" +", " ", line.strip(" ")) for line in lines[len(lines) // 2 :][:30]]
     sniffer = csv.Sniffer()
@@ -56,7 +58,7 @@ def _without_stray_quotes(data: bytes, delimiter: bytes) -> bytes:
         return data
     lines = data.splitlines()
     usual = commonest(line.count(delimiter) for line in islice(filter(None, lines), 1000))
-    for at in [at for at, line in enumerate(lines) if line.count(b'"') % 2]:
+    for at in (at for at, line in enumerate(lines) if line.count(b'"') % 2):
         cells = lines[at].split(delimiter)
         # Prose in a cell of several lines may happen to have a row's commas, but not its numbers.
         is_row = delimiter == b"\t" or any(re.fullmatch(rb"[-+.,\d]+", cell) for cell in cells)
@@ -66,8 +68,10 @@ def _without_stray_quotes(data: bytes, delimiter: bytes) -> bytes:
     return b"\n".join(lines)
 
 
-def _at_once(data: bytes, delimiter: str, skip: int, width: int) -> list[Values] | None:
-    """The columns below the first `skip` lines, if each line there is a row of `width` cells."""
+def _at_once(
+    data: bytes, delimiter: str, skip: int, width: int
+) -> tuple[Ints, list[Values]] | None:
+    """The line numbers and the columns below the first `skip` lines, if all are rows this wide."""
     padding = rb'(?m)(?:^|%b) +"' % re.escape(delimiter.encode())
     # One byte is found far sooner than two, and two than a pattern.
     padded = all(each in data for each in (b'"', b" ", b' "')) and re.search(padding, data)
@@ -81,13 +85,21 @@ def _at_once(data: bytes, delimiter: str, skip: int, width: int) -> list[Values]
         check_utf8=False, column_types=dict.fromkeys(names, pa.string())
     )
     try:
-        parsing = pyarrow.csv.ParseOptions(delimiter=delimiter)
+        parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=b'"' in data)
         table = pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text)
     except pa.ArrowInvalid:
         return None
     last_text = len(data[-100:].rstrip()) + max(len(data) - 100, 0)
     lines = 1 + np.count_nonzero(np.frombuffer(data, np.uint8, last_text) == ord("\n"))
-    return table.columns if skip + len(table) == lines else None
+    heights = np.ones(len(table), np.intp)
+    for cells in table.columns:
+        if skip + heights.sum() < lines:
+            heights += pc.count_substring(cells, "\n").to_numpy()
+    ends = skip + heights.cumsum()
+    if not len(table) or ends[-1] != lines:
+        return None
+    may_be_open = heights[-1] > 1 and "\n" in table.columns[-1][-1].as_py()  # its last quote
+    return None if may_be_open else (ends - heights + 1, table.columns)
 
 
 def _records(source: str, data: bytes, delimiter: str) -> Iterator[Record]:

@@ -56,14 +56,16 @@ def read_content(source: str, data: bytes, spec: DatasetSpec) -> Table:
             return read_statistical(source, data, reader, spec.read.encoding)
     if not spec.read.delimiter and LIBSVM.match(data):
         return read_libsvm(source, data)
-    text = _decode(source, data, spec.read.encoding)
-    if not text or text.isspace():
+    text = _as_utf8(source, data, spec.read.encoding)
+    start = text[:4000].decode(errors="ignore")
+    if not start.strip() and not text.decode().strip():
         raise HarnessError(f"{source}: the file is empty.")
-    is_binary = text.count("\0", 0, 1000) > 3
-    if is_binary or text[:100].lstrip().lower().startswith(("<!", "<?", "<html", '{"', "[{")):
+    is_binary = start.count("\0", 0, 1000) > 3
+    if is_binary or start[:100].lstrip().lower().startswith(("<!", "<?", "<html", '{"', "[{")):
         raise HarnessError(f"{source}: this is not a table in {FORMATS} format.")
-    text = text.replace("\0", "")  # with which fixed-width exports pad their cells
-    return read_arff(source, text) if is_arff(text) else read_delimited(source, text, spec)
+    if b"\0" in text:  # with which fixed-width exports pad their cells
+        text = text.replace(b"\0", b"")
+    return read_arff(source, text.decode()) if is_arff(text) else read_delimited(source, text, spec)
 
 
 def _unpack(source: str, data: bytes) -> bytes:
@@ -106,11 +108,11 @@ def check_bytes(source: str, size: int) -> None:
         )
 
 
-def _decode(source: str, data: bytes, encoding: str | None) -> str:
+def _as_utf8(source: str, data: bytes, encoding: str | None) -> bytes:
     if encoding is None:
         if b"\0" not in data:  # which UTF-16 and UTF-32 would have
             with suppress(UnicodeDecodeError):
-                return data.decode().lstrip("\ufeff")
+                return data if data.isascii() else data.decode().lstrip("\ufeff").encode()
         from charset_normalizer import from_bytes
 
         fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
@@ -120,8 +122,8 @@ def _decode(source: str, data: bytes, encoding: str | None) -> str:
             raise HarnessError(
                 f"{source}: this is not a table in {FORMATS} format, or it needs read.encoding."
             )
-        return str(best).lstrip("\ufeff")
+        return str(best).lstrip("\ufeff").encode()
     try:
-        return data.decode(encoding).lstrip("\ufeff")
+        return data.decode(encoding).lstrip("\ufeff").encode()
     except (LookupError, ValueError) as error:
         raise HarnessError(f"{source}: read.encoding does not fit: {error}.") from None

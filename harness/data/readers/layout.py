@@ -23,8 +23,8 @@ from harness.spec.dataset import DatasetSpec
 from harness.words import counted
 
 Record = tuple[int, list[str]]  # a line or row number, and its cells
-# Given the lines to skip and a width, the remaining columns, or None if the lines are irregular.
-BulkReader = Callable[[int, int], list[Values] | None]
+# Given the lines to skip and a width, the other rows' numbers and columns. None if irregular.
+BulkReader = Callable[[int, int], tuple[Ints, list[Values]] | None]
 
 HEAD = 100  # rows among which the header is sought
 BATCH_CELLS = 200_000
@@ -72,9 +72,10 @@ def read_layout(
                 yield number, cells
 
     names, last = [*header, *[""] * allowed][:allowed], body[-1][0]
-    if bulk and len(head) == HEAD and (rest := bulk(last - 1, allowed)) and _all_data(rest, names):
+    found = bulk(last - 1, allowed) if bulk and len(head) == HEAD else None
+    if found and _all_data(rest := found[1], names):
         rows, columns = to_columns(source, checked(body[:-1]), allowed)
-        rows = np.append(rows, last + np.arange(len(rest[0])))
+        rows = np.append(rows, found[0])
         check_size(source, len(rows), allowed)
         columns = [
             pa.concat_arrays([top.cast(pa.string()), *rest.pop(0).chunks]) for top in columns
@@ -151,28 +152,29 @@ def _merged(*parts: tuple[Ints, list[Values]]) -> tuple[Ints, list[Values]]:
 
 def _all_data(columns: list[Values], names: list[str]) -> bool:
     """Whether no row is empty or the header again."""
-    suspect = np.ones(len(columns[0]), bool)
+    suspects = np.arange(len(columns[0]))
     for cells, name in zip(columns, names, strict=True):
-        bare = pc.utf8_trim_whitespace(cells)
-        suspect &= as_mask(pc.or_(pc.equal(bare, ""), pc.equal(bare, name.strip())))
-        if not suspect.any():
+        bare = pc.utf8_trim_whitespace(
+            cells.take(suspects) if len(suspects) < len(cells) else cells
+        )
+        suspects = suspects[as_mask(pc.or_(pc.equal(bare, ""), pc.equal(bare, name.strip())))]
+        if not len(suspects):
             return True
     return False
 
 
 def _first_row(source: str, rows: list[list[str]], target: int | str | None) -> int:
     """Where the table starts: at the row that names the target, or else below any title."""
-    counts = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    counts = [sum(map(bool, map(str.strip, cells))) for cells in rows]
     usual = commonest(counts)
     if not isinstance(target, str):
         return next(at for at, count in enumerate(counts) if count >= min(2, usual))
     wide = [at for at, count in enumerate(counts) if count > usual / 2 and count >= min(2, usual)]
-    naming = [at for at in wide if find_name(target, rows[at]) is not None]
-    if naming:
-        # A title may mention the target too, but is less full than the header.
-        start = next((at for at in naming if counts[at] >= usual - 1), naming[0])
-        if not _mostly_numbers(rows[start]) or start == wide[0]:
-            return start
+    # A title may mention the target too, but is less full than the header.
+    fullest_first = sorted(wide, key=lambda at: counts[at] < usual - 1)
+    start = next((at for at in fullest_first if find_name(target, rows[at]) is not None), None)
+    if start is not None and (not _mostly_numbers(rows[start]) or start == wide[0]):
+        return start
     names = [cell.strip() for cell in rows[wide[0]] if cell.strip()]
     hint = suggest(target, names) or f" The first row starts: {', '.join(names[:8])}."
     if _mostly_numbers(names):
