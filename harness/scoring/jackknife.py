@@ -71,7 +71,7 @@ def influence(scores_left_out: Sequence[Floats]) -> Floats:
     is_known = np.isfinite(scores_left_out)
     folds = is_known.sum(axis=0)
     means = np.where(is_known, scores_left_out, 0).sum(axis=0) / folds.clip(1)
-    count = max(np.count_nonzero(folds), 1)
+    count = int(np.count_nonzero(folds)) or 1
     return np.where(folds, (means.sum() / count - means) * np.sqrt((count - 1) / count), 0)
 
 

@@ -463,6 +463,7 @@ ODD_LINES = [
     "a,b,y",
     "note",
     '1,"x\ny",0',
+    '"1\n\n",x,"0\n"',
     '1, "x",0',
     ' "1",x,0',
     "1,x,0,",
@@ -486,6 +487,12 @@ def test_reading_at_once_changes_nothing(title, lines, ending):
     assert at_once.notices == by_line.notices
     assert [c.to_pylist() for c in at_once.columns] == [c.to_pylist() for c in by_line.columns]
     np.testing.assert_array_equal(at_once.rows, by_line.rows)
+
+
+def test_a_quote_left_open_far_down_is_named():
+    text = "a,y,b\n" + '1,0,"x\ny"\n' * layout.HEAD + '1,0,"x\n' + "1,0,z\n" * 3
+    with pytest.raises(HarnessError, match="line 202 opens a quote"):
+        delimited.read_delimited("t", text.encode(), DatasetSpec(path="t.csv", target="y"))
 
 
 @QUICK

@@ -90,7 +90,8 @@ def _at_once(
     except pa.ArrowInvalid:
         return None
     last_text = len(data[-100:].rstrip()) + max(len(data) - 100, 0)
-    lines = 1 + np.count_nonzero(np.frombuffer(data, np.uint8, last_text) == ord("\n"))
+    text = np.frombuffer(data, np.uint8, last_text)
+    lines = 1 + sum(np.count_nonzero(part == ord("\n")) for part in np.array_split(text, 100))
     heights = np.ones(len(table), np.intp)
     for cells in table.columns:
         if skip + heights.sum() < lines:
@@ -98,8 +99,9 @@ def _at_once(
     ends = skip + heights.cumsum()
     if not len(table) or ends[-1] != lines:
         return None
-    may_be_open = heights[-1] > 1 and "\n" in table.columns[-1][-1].as_py()  # its last quote
-    return None if may_be_open else (ends - heights + 1, table.columns)
+    is_last_tall = heights[-1] > 1 and "\n" in table.columns[-1][-1].as_py()
+    is_open = is_last_tall and not re.search(rb'[^"]"\s*\Z', data[-100:])  # its quote
+    return None if is_open else (ends - heights + 1, table.columns)
 
 
 def _records(source: str, data: bytes, delimiter: str) -> Iterator[Record]:
