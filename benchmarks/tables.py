@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
 
-from harness.data.catalog import data_home, expand
+from harness.data.catalog import expand
 from harness.data.load import load_dataset
+from harness.places import data_home
 from harness.spec.dataset import DatasetSpec
 
 

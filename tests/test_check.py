@@ -20,7 +20,7 @@ from harness.checking.causes import Causes
 from harness.cli import commands
 from harness.report.words.check import details
 from harness.spec.model import Cell
-from harness.techniques.shortcuts import is_known
+from harness.techniques.known import is_known
 
 QUICK = {"scheduler": "inline", "report": False}
 TABLES = ["folds.csv", "summary.csv", "holdout.csv"]

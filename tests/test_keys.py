@@ -280,7 +280,7 @@ def test_our_part_of_the_key_follows_the_imports(tmp_path, monkeypatch, file, ol
     for path, text in texts.items():
         path.write_text(text.replace(old, new, 1))
     monkeypatch.setattr(own_code, "ROOT", root)
-    for name in ("reach", "_parsed", "_files"):
+    for name in ("reach", "own_source", "_parsed", "_files"):
         monkeypatch.setattr(own_code, name, cache(getattr(own_code, name).__wrapped__))
     assert (own_code.reach(own_code.FITTING).digest != before) == refits
 

@@ -1,9 +1,7 @@
 """The datasets that have names, and the entries of a spec that a name or a wildcard stands for."""
 
 import csv
-import os
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -15,6 +13,7 @@ from typing import Any
 import yaml
 
 from harness.errors import HarnessError, closest, suggest
+from harness.places import data_home
 from harness.spec.dataset import DatasetSpec
 
 HUB_ID = re.compile(r"(openml|uci)/([1-9]\d{0,8})", re.ASCII)
@@ -138,15 +137,6 @@ def located(entry: DatasetSpec, folder: Path) -> DatasetSpec:
         return folder / path.expanduser()
 
     return entry.with_paths(locate)
-
-
-def data_home() -> Path:
-    """The folder for downloads."""
-    if chosen := os.environ.get("HARNESS_DATA"):
-        return Path(chosen).expanduser().absolute()
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
-    return Path(cache).expanduser() / "imbalance-harness"
 
 
 def _known(file: str) -> str:

@@ -18,9 +18,9 @@ from urllib.request import urlopen
 import numpy as np
 from pydantic import TypeAdapter
 
-from harness.data.catalog import data_home
 from harness.data.readers.formats import MAX_BYTES, check_bytes, read_file
 from harness.errors import HarnessError
+from harness.places import data_home
 from harness.runtime.table import Table
 from harness.spec.dataset import DatasetSpec
 

@@ -4,6 +4,7 @@ from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from harness.techniques.known import is_known
 from harness.techniques.provenance import identify
 
 if TYPE_CHECKING:
@@ -35,8 +36,6 @@ def prefix_of(step: "Step") -> Prefix | None:
 
 
 def _prefix_of(step: "Step") -> Prefix | None:
-    from harness.techniques.shortcuts import is_known  # imbalanced-learn is slow to import
-
     needed = _UNCHANGED_BY_LATER_TREES.get(name := type(step.estimator).__name__)
     if needed is None or step.provenance.foreign or not is_known(type(step.estimator)):
         return None

@@ -12,11 +12,7 @@ T = TypeVar("T")
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
-        defer_build=True,
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
     )
 
 

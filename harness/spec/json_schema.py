@@ -1,9 +1,14 @@
 """The JSON Schema of specs, generated from the models, with their short forms added."""
 
+import ast
+import inspect
 import json
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from harness.scoring.metrics import FAMILIES, METRICS
+from harness.spec.base import Section
 from harness.spec.model import Spec
 
 _METRIC_NAMES = [
@@ -17,8 +22,11 @@ def json_schema() -> str:
     schema = Spec.model_json_schema()
     schema["$schema"] = "https://json-schema.org/draft/2020-12/schema"
     sections = schema["$defs"]
+    described = dict(_descriptions(Section))
     for section in (schema, *sections.values()):
         for name, key in section["properties"].items():
+            if text := described.get((section["title"], name)):
+                key["description"] = text
             if name in ("metrics", "tune_metric"):
                 key.get("items", key)["anyOf"] = _METRIC_NAMES
             _loosen(key)
@@ -33,6 +41,17 @@ def json_schema() -> str:
     for name, forms in short_forms.items():
         sections[name] = {"anyOf": [*forms, sections[name]]}
     return json.dumps(schema, indent=1) + "\n"
+
+
+def _descriptions(cls: type) -> Iterator[tuple[tuple[str, str], str]]:
+    """The string below each key of a section. pydantic would read these at every start."""
+    for section in cls.__subclasses__():
+        (source,) = ast.parse(inspect.getsource(section)).body
+        for pair in pairwise(ast.iter_child_nodes(source)):
+            match pair:
+                case ast.AnnAssign(ast.Name(key)), ast.Expr(ast.Constant(str(text))):
+                    yield (section.__name__, key), inspect.cleandoc(text)
+        yield from _descriptions(section)
 
 
 def _loosen(key: dict[str, Any]) -> None:

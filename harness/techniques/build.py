@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from imblearn.combine import SMOTEENN, SMOTETomek
 from sklearn.base import clone
 
 from harness.errors import HarnessError, suggest
@@ -17,14 +16,17 @@ from harness.spec.technique import Settings, TechniqueSpec
 from harness.techniques.builtins import MODELS, RESAMPLERS, Builtin, traits_of
 from harness.techniques.chains import is_chain, is_trained_model, links, takes_raw_rows
 from harness.techniques.classes import Role, check_role, import_class, parameter_names
+from harness.techniques.known import is_known
 from harness.techniques.logistic import regularisation
 from harness.techniques.provenance import Provenance, digest, identify
-from harness.techniques.shortcuts import is_known
 from harness.techniques.weights import ClassWeight
 from harness.words import some
 
 # Combined samplers run as two steps, so that the first is shared with plain `smote`.
-_CLEANERS = {SMOTETomek: ("tomek", "tomek_links"), SMOTEENN: ("enn", "enn")}
+_CLEANERS = {
+    ("imblearn.combine._smote_tomek", "SMOTETomek"): ("tomek", "tomek_links"),
+    ("imblearn.combine._smote_enn", "SMOTEENN"): ("enn", "enn"),
+}
 _UNWRITTEN = (
     "{0} was given in Python, and holds {1}, which a results folder cannot keep. Use the results "
     'in that script, as in harness.train(results, out="model.joblib"), or make the model a class '
@@ -165,7 +167,7 @@ class Builder:
         self, at: Location, estimator: Any, given: dict[str, Any], raw: bool
     ) -> Iterator[Step]:
         """One step, or the two of a combined sampler."""
-        if type(estimator) not in _CLEANERS:
+        if not (second := _CLEANERS.get((type(estimator).__module__, type(estimator).__name__))):
             yield _step(estimator, given, raw)
             return
         # The library ignores the outer ratio and seed once `smote` is given.
@@ -177,7 +179,7 @@ class Builder:
             yield _step(estimator.set_params(smote=smote), given, raw)
             return
         yield _step(smote, params, raw)
-        key, name = _CLEANERS[type(estimator)]
+        key, name = second
         cleaner = getattr(estimator, key)
         if cleaner is None:
             cleaner = self._estimator(at, name, {"sampling_strategy": "all"}, "resampler")

@@ -53,9 +53,10 @@ _K = "k_neighbors"
 _P: Final = "probabilities"
 _N = "n_neighbors"
 _LDA = "discriminant_analysis.LinearDiscriminantAnalysis"
+# On one thread, histograms by row have the same sums as those by column, and are quicker.
 _LIGHTGBM: dict[str, Any] = {
-    "always": {"n_jobs": 1, "verbose": -1, "deterministic": True, "force_col_wise": True},
-    "replaces": {"force_row_wise": "force_col_wise"},
+    "always": {"n_jobs": 1, "verbose": -1, "deterministic": True, "force_row_wise": True},
+    "replaces": {"force_col_wise": "force_row_wise"},
 }
 _REGULARISED = {
     "subsample": 0.7, "subsample_freq": 1, "min_child_samples": 10, "reg_lambda": 3, "max_bin": 63,

@@ -1,14 +1,9 @@
 """Quicker ways to the very rows that five of imbalanced-learn's under-samplers keep."""
 
-import hashlib
-import re
-import sys
 from collections.abc import Callable, Mapping
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-import imblearn
 import numpy as np
 from imblearn import under_sampling
 from imblearn.utils import check_sampling_strategy
@@ -16,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import check_random_state
 
 from harness.runtime.arrays import Floats, Ints
+from harness.techniques.known import is_known
 from harness.techniques.neighbours import (
     Neighbourhood,
     TiedDistances,
@@ -28,35 +24,6 @@ from harness.techniques.neighbours import (
 
 Targets = Mapping[int, int]  # the classes to thin, each with the rows to keep if that is fixed
 Shortcut = Callable[[Any, Neighbourhood, Targets], Ints | None]
-
-# The newest releases that the tests have held our shortcuts to.
-_NEWEST = {
-    "imblearn": (0, 14),
-    "sklearn": (1, 10),
-    "lightgbm": (4, 7),
-    "xgboost": (3, 5),
-    "catboost": (1, 2),
-}
-# The code of imbalanced-learn that we stand in for, and its hashes in those releases.
-_REPLACED = ("base.py", "combine/*.py", "under_sampling/base.py", "under_sampling/_proto*/*.py")
-_KNOWN_SOURCES = {"fd104b0688ba": "0.14.0", "6da0df56f320": "0.14.1 and 0.14.2"}
-
-
-def is_known(cls: type) -> bool:
-    """Whether a shortcut may stand in for this class. If not, it could hide a change in it."""
-    package = cls.__module__.partition(".")[0]
-    if package not in _NEWEST:
-        return package == "harness"
-    release = tuple(map(int, re.findall(r"\d+", sys.modules[package].__version__)[:2]))
-    return release <= _NEWEST[package] and (package != "imblearn" or _source() in _KNOWN_SOURCES)
-
-
-@cache
-def _source() -> str:
-    root = Path(imblearn.__file__).parent
-    files = (file for pattern in _REPLACED for file in sorted(root.glob(pattern)))
-    text = b"".join(file.read_bytes() for file in files)
-    return hashlib.sha256(text.replace(b"\r\n", b"\n")).hexdigest()[:12]
 
 
 def rows_kept(sampler: Any, hood: Neighbourhood) -> Ints | None:

@@ -160,7 +160,7 @@ class _Walk:
             return
         self._modules.add(module)
         if package == "harness":
-            packages = {module, *reach(module).packages & LIBRARIES.keys()}
+            packages = {module, *LIBRARIES.keys() & reach(module).packages}
         elif package in LIBRARIES:
             packages = {package}
         else:

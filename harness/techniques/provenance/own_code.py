@@ -2,12 +2,16 @@
 
 import ast
 import hashlib
+import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.places import cache_home
 from harness.techniques.provenance.hashing import digest
 
 ROOT = Path(__file__).parents[2]
@@ -19,12 +23,23 @@ class Reach(NamedTuple):
     """The definitions that a module can run, found by following the names that it uses."""
 
     digest: str  # the same whatever their comments, docstrings and layout
-    definitions: frozenset[tuple[str, str]]  # each is a module and a name
-    packages: frozenset[str]  # those from outside that they use
+    packages: list[str]  # those from outside that they use
 
 
 @cache
 def reach(module: str) -> Reach:
+    """Kept on disk until a file of ours changes, since parsing them takes a tenth of a start."""
+    file, stamp = cache_home() / "code" / f"{module}.json", own_source() + sys.version
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return Reach(*json.loads(file.read_bytes())[stamp])
+    found = _follow(module)
+    with suppress(OSError):  # half a file is no JSON, so a reader just does the work itself
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps({stamp: found}), encoding="utf-8")
+    return found
+
+
+def _follow(module: str) -> Reach:
     seen, pending = set[tuple[str, str]](), [(module, _EVERYTHING)]
     code, packages = set[tuple[str, str]](), set[str]()
     while pending:
@@ -44,8 +59,7 @@ def reach(module: str) -> Reach:
                 pending += [(home, node.id) for node in nodes if isinstance(node, ast.Name)]
                 pending += [source for node in nodes for _, source in _imported(node)]
                 code.add((home, _text(nodes)))
-    defined = frozenset((home, name) for home, name in seen if name in _parsed(home).statements)
-    return Reach(digest(sorted(code)), defined, frozenset(packages))
+    return Reach(digest(sorted(code)), sorted(packages))
 
 
 @cache
