@@ -7,6 +7,8 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -26,6 +28,7 @@ from support import (
 
 import harness
 from harness import HarnessError
+from harness.results.encodings import csv_text
 
 
 def test_only_what_is_new_is_fitted(fits, tmp_path):
@@ -303,3 +306,10 @@ def test_what_libraries_say_becomes_one_note(run, tmp_path):
         "it printed: chatter.",
         'the setting "scale_pos_weight" does nothing here, with 3 classes.',
     ]
+
+
+@given(st.lists(st.tuples(st.text('a,"\n é'), st.floats(), st.integers(-9, 9), st.booleans())))
+def test_tables_are_written_as_pandas_writes_them(rows):
+    table = pd.DataFrame(rows, columns=["a,b", "score", "count", "flag"])
+    table["gaps"] = table["a,b"].where(table["flag"].astype(bool))
+    assert csv_text(table) == table.to_csv(index=False, lineterminator="\n")

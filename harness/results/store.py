@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, starmap
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -164,19 +164,9 @@ class Store:
         except NotStored:
             return {}
 
-    def put_metadata(self, entry: DatasetSpec, metadata: Metadata) -> None:
+    def put_metadata(self, datasets: Iterable[tuple[DatasetSpec, Metadata]]) -> None:
         """Kept beside the fits, so that a run can be rescored without its data."""
-        given = zip((cost for _, cost in entry.costs or ()), metadata.costs or (), strict=True)
-        costs = {name: values for name, values in given if isinstance(name, str)}
-        by = dict(zip(map(str, dict.fromkeys(entry.by)), metadata.subgroups, strict=True))
-        arrays: dict[str, Any] = {"units": metadata.units, _weight_key(entry): metadata.weight}
-        arrays |= {f"costs {name}": values for name, values in costs.items()}
-        late = (name for kind, name in entry.costs or () if kind in metadata.late_costs)
-        arrays |= {f"late {name}": np.empty(0) for name in late}
-        arrays |= {f"by {key}": each.codes.astype(np.uint8) for key, each in by.items()}
-        facts = [*costs], {key: (each.column, each.names) for key, each in by.items()}
-        kept = {name: values for name, values in arrays.items() if values is not None}
-        self._write([_Row(f"side of {entry.name}", "ok", "", facts, kept)])
+        self._write(starmap(_metadata_row, datasets))
 
     def metadata(self, entry: DatasetSpec, rows: int) -> Metadata:
         """What `entry` asks for. Raises NotStored if that needs a column which was not kept."""
@@ -262,6 +252,20 @@ def _row_of(record: FitRecord) -> _Row:
         arrays |= {name: values for name, values in scores.items() if values is not None}
         arrays["rows"] = whole.rows.astype(np.uint32)
     return _Row(record.key, record.status, record.reason, facts._asdict(), arrays)
+
+
+def _metadata_row(entry: DatasetSpec, metadata: Metadata) -> _Row:
+    given = zip((cost for _, cost in entry.costs or ()), metadata.costs or (), strict=True)
+    costs = {name: values for name, values in given if isinstance(name, str)}
+    by = dict(zip(map(str, dict.fromkeys(entry.by)), metadata.subgroups, strict=True))
+    arrays: dict[str, Any] = {"units": metadata.units, _weight_key(entry): metadata.weight}
+    arrays |= {f"costs {name}": values for name, values in costs.items()}
+    late = (name for kind, name in entry.costs or () if kind in metadata.late_costs)
+    arrays |= {f"late {name}": np.empty(0) for name in late}
+    arrays |= {f"by {key}": each.codes.astype(np.uint8) for key, each in by.items()}
+    facts = [*costs], {key: (each.column, each.names) for key, each in by.items()}
+    kept = {name: values for name, values in arrays.items() if values is not None}
+    return _Row(f"side of {entry.name}", "ok", "", facts, kept)
 
 
 def _weight_key(entry: DatasetSpec) -> str:

@@ -81,8 +81,8 @@ class Scorer:
             rows.append(row := self._rows[place])
             if row["status"] == "ok":
                 notes.setdefault(place.cell.names, {}).update(dict.fromkeys(row["noted"]))
-        for dataset in {planned.dataset for planned in planner.plan.datasets}:
-            store.put_metadata(spec.entry(dataset.name), dataset.metadata)
+        datasets = {planned.dataset for planned in planner.plan.datasets}
+        store.put_metadata((spec.entry(each.name), each.metadata) for each in datasets)
         store.put_bases(found.basis for found in planner.resolutions.values() if found.basis)
         place_columns = ["repeat", "fold", *["seed"] * bool(spec.seeds)]
         columns = [*NAMES, *place_columns, "status", "reason", *self._metrics, *_DETAILS]
