@@ -1,4 +1,4 @@
-"""`fits.sqlite`: each fit under its content key, written the moment it arrives."""
+"""`fits.sqlite`: each fit under its content key, written within a second of its arrival."""
 
 import json
 import sqlite3

@@ -4,16 +4,20 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from time import monotonic
 
 from harness import outputs
 from harness.data.dataset import Dataset
 from harness.execution.executor import Execution, Executor
+from harness.fitting.records import FitRecord
 from harness.planning.plan import Plan
 from harness.planning.planner import Needs, Planner
 from harness.report.words.notices import worded
 from harness.results import folder as files
 from harness.results.store import DamagedStore, Store, open_store
 from harness.results.tables import ScoredFolds, Scorer
+
+_HOLD_SECONDS = 1  # quick fits are stored and scored together, at a third of the cost
 
 
 class Runner:
@@ -55,12 +59,19 @@ class Runner:
             if not self.fitted:
                 self._tell(total)
             on_arrival([])
-            for batch in filter(None, batches):
-                self.store.put(batch)
-                for _ in batch:
-                    self.fitted += 1
-                    self._tell(total)
-                on_arrival([record.key for record in batch])
+            held, due = list[FitRecord](), 0.0
+            try:
+                for batch in batches:
+                    held += batch
+                    if held and monotonic() >= due:
+                        held, some, due = [], held, monotonic() + _HOLD_SECONDS
+                        self.store.put(some)
+                        on_arrival([record.key for record in some])
+                    for _ in batch:
+                        self.fitted += 1
+                        self._tell(total)
+            finally:
+                self.store.put(held)
 
     def _tell(self, total: int) -> None:
         if self.execution.progress:
