@@ -3,11 +3,17 @@
 import numpy as np
 import pytest
 from lightgbm import LGBMClassifier
+from scipy.optimize import approx_fprime
+from scipy.special import expit
+from scipy.stats import multivariate_normal
 from sklearn.base import clone
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from harness.techniques import thinned_lightgbm
-from harness.techniques.guided import BoostedSplines, PairsLightGBM, WeightedKernel
+from harness.techniques.guided.kernel import Kernel, WeightedKernel, evidence_slopes
+from harness.techniques.guided.pairs import PairsExtraTrees, PairsLightGBM
+from harness.techniques.guided.splines import BoostedSplines
 from harness.techniques.smooth import KernelLogistic, RankMLP, SplineLogistic
 
 MODELS = [
@@ -36,7 +42,7 @@ def test_they_learn_a_curve_and_thinning_keeps_their_risks(model):
         assert risks.mean() == pytest.approx(y.mean(), abs=0.04)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, PairsExtraTrees(n_estimators=5)])
 def test_they_take_constant_columns_and_several_classes(model):
     fitted = clone(model).fit(np.zeros((9, 2)), np.arange(9) % 3)
     np.testing.assert_allclose(fitted.predict_proba(np.ones((2, 2))).sum(axis=1), 1)
@@ -64,6 +70,39 @@ def test_guidance_finds_two_columns_among_useless_ones(model, plain, rule):
         average_precision_score(y[1000:], m.predict_proba(X[1000:])[:, 1]) for m in fits
     )
     assert 1 - ours < (1 - theirs) / 2
+
+
+@pytest.mark.parametrize("model", [PairsLightGBM, PairsExtraTrees])
+def test_pairs_find_the_time_between_two_dates_that_say_nothing_alone(model):
+    random = np.random.default_rng(0)
+    X, stay = random.normal(size=(3000, 30)), random.exponential(size=3000)
+    X[:, 1] = X[:, 0] + stay / 300
+    X, y = (X - X.mean(axis=0)) / X.std(axis=0), stay > 2.5
+    fitted = model(random_state=0).fit(X[:1000], y[:1000])
+    assert average_precision_score(y[1000:], fitted.predict_proba(X[1000:])[:, 1]) > 0.95
+
+
+def test_the_kernel_climbs_the_gradient_of_its_marginal_likelihood():
+    random = np.random.default_rng(0)
+    inputs, lines, owners = random.normal(size=(40, 3)), random.normal(size=(40, 3)), [0, 1, 1]
+    y, values = inputs[:, 0] > 0.5, random.normal(size=15) / 2
+
+    def kernel(values):
+        return Kernel(*np.split(values[:6], [3, 5]), values[6:].reshape(3, 3))
+
+    slopes, odds = evidence_slopes(kernel(values), inputs, lines, owners, y, np.zeros(40), 20)
+    noise = 1 / (expit(odds) * expit(-odds) + 1e-6)
+
+    def evidence(values):
+        at = kernel(values)
+        curves = lines * np.exp(at.curves)[owners]
+        prior = np.exp(2 * at.size) * Matern(nu=1.5)(at.points(inputs)) + curves @ curves.T + 10
+        return multivariate_normal.logpdf(
+            odds + noise * (y - expit(odds)), cov=prior + np.diag(noise)
+        )
+
+    expected = approx_fprime(values, evidence, 1e-6)
+    np.testing.assert_allclose(np.concatenate([*map(np.ravel, slopes)]), expected, atol=1e-4)
 
 
 def test_the_weighted_kernel_converges_when_the_class_is_very_rare():

@@ -1,6 +1,6 @@
 """Holds the forecast, and `evaluate`'s alarm, to the fresh rows of the stored trials.
 
-python -m benchmarks.forecast.trials DATA CACHE $(seq 0 20)
+python -m benchmarks.forecast.trials DATA CACHE $(seq 0 8)
 python -m benchmarks.forecast.judge CACHE [design]
 
 The constants were set on the design sets. By default, only the others are judged.
@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.forecast.trials import DESIGN, FOLDS, HELD_OUT
+from benchmarks.forecast.trials import FOLDS
+from benchmarks.search.tables import DESIGN, HELD_OUT
 from harness.analysis.forecast import extrapolate, inner_gap
 from harness.analysis.uncertainty import Score, corrected
 from harness.runtime.prediction import Prediction

@@ -109,10 +109,11 @@ HELD_OUT = {
     "pen_digits": Table("zenodo/x4data.npz", "label == 1"),
 }
 # fmt: on
+ALL = DESIGN | HELD_OUT
 
 
 def load(name: str, data: Path) -> pd.DataFrame:
-    table = (DESIGN | HELD_OUT)[name]
+    table = ALL[name]
     frame = _read(table, data)
     words = table.rare.replace("`", "").split()
     y = frame.eval(table.rare).astype(int)

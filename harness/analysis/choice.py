@@ -14,6 +14,7 @@ from harness.scoring.metrics import metric_named
 from harness.spec.model import Cell
 
 _TRIFLE = 0.1  # of the spec's margin: a smaller difference decides nothing
+_LEVEL = 0.5  # of that margin: how far a blend with learned weights may trail
 
 
 def leader_across(standings: Standings, gains: Sequence[Comparison]) -> Method | None:
@@ -103,7 +104,15 @@ class Chooser:
         blend = next((each for each in blends if each.resampler in allowed), blends[0])
         rivals = [each for each in self._singles if each.resampler == self.single.resampler]
         own, *others = self._scores.on(self._dataset, self._scores.metric, [blend, *rivals])
-        return self._finished(blend) if own.merit - best_of(others) > self._trifle else self.single
+        is_ahead = own.merit - best_of(others) > self._lead_needed(blend, self.single)
+        return self._finished(blend) if is_ahead else self.single
+
+    def _lead_needed(self, blend: Method, single: Method) -> float:
+        """On fresh rows, learned weights beat a single model that they were level with in the
+        folds. So they may trail a little, but not a logistic regression, which can be read."""
+        settings, rival = self._models[blend.model].blend, self._models.get(single.model)
+        may_trail = settings and settings.weights == "learned" and rival and rival.use != "logistic"
+        return -_LEVEL * self._scores.margin if may_trail else self._trifle
 
     def _is_blend(self, method: Method) -> bool:
         return method.model in self._models and self._models[method.model].blend is not None

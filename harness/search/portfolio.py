@@ -33,26 +33,28 @@ class _Option:
         return self.rows[0] < shape.rows <= self.rows[1] and shape.rows * shape.columns <= size
 
 
-_SMOOTH_FOREST = {
-    "name": "random_forest_smooth",
-    "use": "random_forest",
-    "params": {"criterion": "entropy", "min_samples_leaf": 2, "max_features": 0.2},
-}
 _MORE_TREES = {"use": "extra_trees", "params": {"n_estimators": 300}}
+_MORE_LANDMARKS = {"use": "weighted_kernel", "params": {"n_landmarks": 700}}
+_MORE_PAIRS = {
+    "name": "lightgbm_more_pairs",
+    "use": "lightgbm_pairs",
+    "params": {"n_columns": 14, "n_estimators": 300},
+}
 _MODELS = (
     _Option("logistic", "quick"),
     _Option("spline_logistic", "normal", size=20e6),
     _Option("boosted_splines", "quick", size=5e6),
     _Option("weighted_kernel", "quick"),
-    _Option("rank_mlp", "normal"),
+    _Option("rank_mlp", "normal", rows=(5000, inf)),
     _Option("lightgbm", "quick"),
     _Option("lightgbm_pairs", "normal", size=5e6),
     _Option("lightgbm_deep", "quick", rows=(5000, inf)),
     _Option("extra_trees", "normal", size=1e6),
-    _Option("kernel_logistic", "thorough"),
-    _Option("lightgbm_smooth", "thorough"),
+    _Option("rank_mlp", "thorough"),
+    _Option(_MORE_LANDMARKS, "thorough"),
+    _Option(_MORE_PAIRS, "thorough", size=25e6),
     _Option(_MORE_TREES, "thorough", size=3e6),
-    _Option(_SMOOTH_FOREST, "thorough", size=3e6),
+    _Option("extra_trees_pairs", "thorough", size=3e6),
 )
 _RESAMPLERS = (_Option("random_under", "quick"), _Option("smote", "normal", size=20e6))
 _BLEND_SIZES: dict[Effort, int] = {"quick": 3, "normal": 4, "thorough": 6}

@@ -43,7 +43,7 @@ def json_schema() -> str:
     return json.dumps(schema, indent=1) + "\n"
 
 
-def _descriptions(cls: type) -> Iterator[tuple[tuple[str, str], str]]:
+def _descriptions(cls: type[Section]) -> Iterator[tuple[tuple[str, str], str]]:
     """The string below each key of a section. pydantic would read these at every start."""
     for section in cls.__subclasses__():
         (source,) = ast.parse(inspect.getsource(section)).body

@@ -34,7 +34,7 @@ class OnFeatures(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **{name: [_POSITIVE] for name in ("C", "gamma")},
         **{name: [_COUNT] for name in ("max_rows", "n_landmarks", "epochs", "n_estimators")},
-        "n_columns": [_COUNT],
+        **{name: [_COUNT] for name in ("n_columns", "steps")},
         "alpha": [Interval(Real, 0, None, closed="left")],
         "hidden_layer_sizes": ["array-like", _COUNT],
         "random_state": ["random_state"],
@@ -88,12 +88,20 @@ class SplineLogistic(OnFeatures):
         self.C, self.max_rows, self.random_state = C, max_rows, random_state
 
     def _features(self, X: Floats) -> Floats:
-        scores = super()._features(X)
-        ranked = scores[:, list(self.ranks_)]
-        return np.hstack([scores, *(1.5 * (ranked - knot).clip(0, 1) for knot in _KNOTS)])
+        return broken_lines(super()._features(X), [*self.ranks_])[0]
 
     def _model(self, rows: int) -> Any:
         return LogisticRegression(**regularisation(self.C), max_iter=300)
+
+
+def broken_lines(scores: Floats, ranked: list[int]) -> tuple[Floats, Ints]:
+    """The columns, then a line from each knot of those that are `ranked`; and whose each is."""
+    lines = (1.5 * (scores[:, ranked] - knot).clip(0, 1) for knot in _KNOTS)
+    return np.hstack([scores, *lines]), np.array([*range(scores.shape[1]), *ranked * len(_KNOTS)])
+
+
+def class_shares(y: Ints, weights: Floats | None) -> Floats:
+    return np.asarray(np.average(y[:, None] == np.unique(y), axis=0, weights=weights))
 
 
 def landmarks(y: Ints, count: int, random_state: Any) -> Ints:

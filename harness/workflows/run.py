@@ -55,7 +55,7 @@ def measure(grid: Grid, plan: Plan, out: Path, runner: Runner) -> Study:
     def profiles() -> dict[str, Profile]:
         """The part of the report that needs no score, done while the workers fit."""
         if runner.execution.report:
-            import_module("harness.report.page.sections")
+            import_module("harness.report.page.html")
         return {dataset.name: profile(dataset) for dataset in grid.datasets}
 
     notices = remarks(plan)

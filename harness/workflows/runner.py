@@ -9,7 +9,6 @@ from time import monotonic
 from harness import outputs
 from harness.data.dataset import Dataset
 from harness.execution.executor import Execution, Executor
-from harness.fitting.records import FitRecord
 from harness.planning.plan import Plan
 from harness.planning.planner import Needs, Planner
 from harness.report.words.notices import worded
@@ -17,7 +16,7 @@ from harness.results import folder as files
 from harness.results.store import DamagedStore, Store, open_store
 from harness.results.tables import ScoredFolds, Scorer
 
-_HOLD_SECONDS = 1  # quick fits are stored and scored together, at a third of the cost
+_HOLD_SECONDS = 1  # quick fits are scored together, at a third of the cost
 
 
 class Runner:
@@ -59,19 +58,16 @@ class Runner:
             if not self.fitted:
                 self._tell(total)
             on_arrival([])
-            held, due = list[FitRecord](), 0.0
-            try:
-                for batch in batches:
-                    held += batch
-                    if held and monotonic() >= due:
-                        held, some, due = [], held, monotonic() + _HOLD_SECONDS
-                        self.store.put(some)
-                        on_arrival([record.key for record in some])
-                    for _ in batch:
-                        self.fitted += 1
-                        self._tell(total)
-            finally:
-                self.store.put(held)
+            held, due = list[str](), 0.0
+            for batch in filter(None, batches):
+                self.store.put(batch)  # before it counts as done, so that no kill can lose it
+                for record in batch:
+                    held.append(record.key)
+                    self.fitted += 1
+                    self._tell(total)
+                if monotonic() >= due:
+                    on_arrival(held)
+                    held, due = [], monotonic() + _HOLD_SECONDS
 
     def _tell(self, total: int) -> None:
         if self.execution.progress:
