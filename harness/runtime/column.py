@@ -62,8 +62,12 @@ class TypedColumn(NamedTuple):
 
     @classmethod
     def of_categories(cls, column: Column, cells: Values) -> "TypedColumn":
-        levels = sorted_levels(cells)
-        return cls(column, level_codes(cells, levels), levels)
+        encoded = cells.dictionary_encode()
+        order = pc.sort_indices(encoded.dictionary).to_numpy()
+        codes = np.full(len(order) + 1, np.nan)
+        codes[order] = np.arange(len(order))
+        places = encoded.indices.fill_null(-1).to_numpy()
+        return cls(column, codes[places], encoded.dictionary.take(order))
 
     def take(self, rows: Ints | Mask) -> "TypedColumn":
         return self._replace(values=self.values[rows])

@@ -56,7 +56,7 @@ def settle_day_order(
     table: Table, at: int, text: Values, stated: bool | None, others: Iterable[Values] = ()
 ) -> bool | None:
     """Whether a column has the day first: as stated, or as its cells or else other columns show."""
-    if _plain_timestamps(text) is not None:
+    if plain_dates(text) is not None:
         return stated
     day_first, month_first, in_question = _day_order(text)
     if stated is None:
@@ -96,8 +96,8 @@ def settle_first_year(text: Values) -> int:
 
 def parse_dates(text: Values, day_first: bool, first_year: int = FIRST_YEAR) -> Floats:
     """Each cell's instant, and NaN where it has none."""
-    if (plain := _plain_timestamps(text)) is not None:
-        return to_seconds(plain.to_numpy(zero_copy_only=False))
+    if (plain := plain_dates(text)) is not None:
+        return plain
     days, clocks = _halves(text)
     midnights = on_distinct(lambda days: _midnights(_bare(days), day_first, first_year), days)
     times = on_distinct(_times_of_day, clocks)
@@ -110,12 +110,16 @@ def to_seconds(instants: Values) -> Floats:
     return np.asarray(since_1970 / np.timedelta64(1, "s"))
 
 
-def _plain_timestamps(text: Values) -> Values | None:
-    """The quick way, if all are written as 2024-01-31 23:59:59, perhaps with a T or a fraction."""
+def plain_dates(text: Values) -> Floats | None:
+    """The instants, if all are written as 2024-01-31, or all as 2024-01-31 23:59:59.
+
+    The second may have a T or a fraction.
+    """
     with suppress(pa.ArrowInvalid):
         text[:200].cast(pa.timestamp("us"))  # a failing cast is slow
-        if (pc.min(pc.binary_length(text)).as_py() or 0) >= len("2024-01-31 23:59:59"):
-            return text.cast(pa.timestamp("us"))
+        shortest, longest = pc.min_max(pc.binary_length(text)).as_py().values()
+        if longest == len("2024-01-31") or (shortest or 0) >= len("2024-01-31 23:59:59"):
+            return to_seconds(text.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
     return None
 
 

@@ -21,6 +21,7 @@ UNDRESS = (
     (r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2"),
     (rf"{SPACE}*%$", "e-2"),
 )
+_SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
 def plain_numbers(text: Values) -> Floats | None:
@@ -30,6 +31,19 @@ def plain_numbers(text: Values) -> Floats | None:
         return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
     except pa.ArrowInvalid:
         return None
+
+
+def plain_with_commas(text: Values) -> Floats | None:
+    """The same, with a decimal comma. No cell may have a point."""
+
+    def with_points(text: Values) -> Values:
+        *others, data = pa.concat_arrays([text]).buffers()
+        swapped = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
+        return pa.Array.from_buffers(text.type, len(text), [*others, swapped])
+
+    return (
+        None if plain_numbers(with_points(text[:200])) is None else plain_numbers(with_points(text))
+    )
 
 
 def parse_numbers(text: Values, decimal: str) -> Floats:

@@ -83,8 +83,8 @@ class RawRows:
         if not self.file:
             return Table(self.source, [name], [cells], np.arange(1, self.size + 1), typed=True)
         table: Table = replace(self.file, names=[name], columns=[cells])
-        if at in self.file.converted:
-            table.converted[0] = self.file.converted[at]
+        if cells is self.file.columns[at]:
+            table.known[0] = dict(self.file.known.get(at, {}))
         return table
 
 

@@ -58,7 +58,7 @@ def read_column(table: Table, column: Column, style: Style) -> TypedColumn:
     if column.kind != "categorical":
         return TypedColumn(column, _numbers(table, column, style))
     if column.written_as == "text":
-        encoded = table.columns[0].dictionary_encode(null_encoding="encode")
+        encoded = table.encoded(0)
         cells = category_text(encoded.dictionary, style.missing, column.literal)
         return _coded(column, cells, encoded.dictionary).take(encoded.indices.to_numpy())
     cells = pa.array(_numbers(table, column, style), pa.float64(), from_pandas=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.runtime.arrays import Floats, Ints, Mask
+from harness.runtime.arrays import Ints, Mask
 from harness.runtime.errors import HarnessError, suggest
 
 # An Arrow array of text, numbers or timestamps.
@@ -36,8 +36,18 @@ class Table:
     target: int | None = None
     ignored: dict[int, str] = field(default_factory=dict)  # with the reason
     notices: tuple[str, ...] = ()
-    # Kept by `values.plain_cells`, so that describing and reading a column convert it once.
-    converted: dict[int, Floats | None] = field(default_factory=dict, init=False)
+    # What `once` has worked out, by column.
+    known: dict[int, dict[str, Any]] = field(default_factory=dict, init=False)
+
+    def once(self, at: int, name: str, work: Callable[[Values], Any]) -> Any:
+        """`work` on a column's cells, kept from describing the column to reading it."""
+        if name not in (known := self.known.setdefault(at, {})):
+            known[name] = work(self.columns[at])
+        return known[name]
+
+    def encoded(self, at: int) -> Values:
+        """A column as its distinct cells, in order of appearance, and each row's place in those."""
+        return self.once(at, "codes", lambda cells: cells.dictionary_encode(null_encoding="encode"))
 
     def find(self, column: int | str, option: str) -> int:
         """The position of the column that a spec's `option` refers to."""

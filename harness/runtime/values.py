@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from harness.runtime.arrays import Floats
 from harness.runtime.column import Column
-from harness.runtime.dates import parse_dates, settle_day_order, to_seconds
-from harness.runtime.numerals import parse_numbers, plain_numbers, without_unit
+from harness.runtime.dates import parse_dates, plain_dates, settle_day_order, to_seconds
+from harness.runtime.numerals import parse_numbers, plain_numbers, plain_with_commas, without_unit
 from harness.runtime.table import (
     Table,
     Values,
@@ -31,6 +31,8 @@ MISSING_NUMBER = (
     *("-", "--", "–", "—", ".", "n.a.", "NaT", "nil", "missing"),
     *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
+# How programs write values: numbers by their decimal mark, and dates.
+_PLAIN_FORMS = {".": plain_numbers, ",": plain_with_commas, "date": plain_dates}
 
 
 def number_text(cells: Values, missing: tuple[str, ...]) -> Values:
@@ -40,21 +42,22 @@ def number_text(cells: Values, missing: tuple[str, ...]) -> Values:
 
 def category_text(cells: Values, missing: tuple[str, ...], literal: bool) -> Values:
     markers = (*MISSING, *(() if literal else MISSING_WORDS), *missing)
-    return on_distinct(
-        lambda text: without(pc.utf8_normalize(as_text(text), "NFC"), markers), cells
-    )
+    return without(pc.utf8_normalize(as_text(cells), "NFC"), markers)
 
 
-def plain_cells(table: Table, at: int) -> Floats | None:
-    """The quick way for text that a program wrote: numbers and usual markers, and nothing else."""
-    if at not in table.converted:
-        cells = table.columns[at]
+def plain_cells(table: Table, at: int, form: str = ".") -> Floats | None:
+    """The quick way for text that a program wrote: one form and usual markers, and nothing else."""
+    read = _PLAIN_FORMS[form]
+
+    def converted(cells: Values) -> Floats | None:
         first = {*cells[:200].to_pylist()}.intersection(MISSING_NUMBER)  # most likely all there are
-        values = plain_numbers(without(cells, first) if first else cells)
-        if values is None and plain_numbers(without(cells[:200], MISSING_NUMBER)) is not None:
-            values = plain_numbers(without(cells, MISSING_NUMBER))
-        table.converted[at] = values
-    return table.converted[at]
+        values = read(without(cells, first) if first else cells)
+        if values is None and read(without(cells[:200], MISSING_NUMBER)) is not None:
+            return read(without(cells, MISSING_NUMBER))
+        return values
+
+    values: Floats | None = table.once(at, form, converted)
+    return values
 
 
 def numbers(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> Floats:
@@ -62,13 +65,15 @@ def numbers(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> 
     cells = table.columns[at]
     if pa.types.is_timestamp(cells.type):
         return to_seconds(cells.to_numpy(zero_copy_only=False))
-    if column.written_as == "date":
-        return _parse(table, at, column, number_text(cells, missing))
+    form = "date" if column.written_as == "date" else column.decimal
+    # The user's markers are matched with numbers below, which suits only those with points.
+    may_be_plain = is_text(cells) and (form == "." or not missing)
+    values = plain_cells(table, at, form) if may_be_plain else None
+    if form == "date":
+        return _parse(table, at, column, number_text(cells, missing)) if values is None else values
     if not is_text(cells):
         values = np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    elif column.decimal == "." and (plain := plain_cells(table, at)) is not None:
-        values = plain
-    else:
+    elif values is None:
         values = _parse(table, at, column, number_text(cells, missing))
     if missing:
         codes = parse_numbers(pa.array(missing, pa.string()), ".")
@@ -79,7 +84,7 @@ def numbers(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> 
 def categories(table: Table, at: int, column: Column, missing: tuple[str, ...]) -> Values:
     """A column's cells in a form that sorts as its levels do. Null is missing."""
     if column.written_as == "text":
-        return category_text(table.columns[at], missing, column.literal)
+        return on_distinct(lambda t: category_text(t, missing, column.literal), table.columns[at])
     return pa.array(numbers(table, at, column, missing), from_pandas=True)
 
 

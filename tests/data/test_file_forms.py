@@ -18,12 +18,14 @@ from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
 from harness.data.catalog import expand
+from harness.data.columns.kinds import Describer
 from harness.data.load import load_dataset
 from harness.data.readers import delimited, layout
 from harness.data.readers import formats as files
 from harness.data.readers.frames import save_frame
 from harness.errors import HarnessError
 from harness.runtime import table
+from harness.runtime.values import numbers
 from harness.spec.dataset import DatasetSpec
 
 RNG = np.random.default_rng(0)
@@ -487,6 +489,19 @@ def test_reading_at_once_changes_nothing(title, lines, ending):
     assert at_once.notices == by_line.notices
     assert [c.to_pylist() for c in at_once.columns] == [c.to_pylist() for c in by_line.columns]
     np.testing.assert_array_equal(at_once.rows, by_line.rows)
+
+
+@QUICK
+@given(st.lists(st.tuples(st.floats(-1e9, 1e9), st.integers(0, 2**31), st.booleans()), max_size=9))
+def test_decimal_commas_and_iso_dates_equal_what_was_saved(rows):
+    amounts, seconds, is_blank = map(np.array, zip((0.5, 1, False), *rows, strict=True))
+    when = pd.Series(pd.to_datetime(seconds, unit="s")).mask(is_blank)
+    saved = pd.DataFrame({"a": np.where(is_blank, np.nan, amounts), "t": when, "d": when.dt.date})
+    text = saved.assign(y=0).to_csv(sep=";", decimal=",", index=False).encode()
+    table = delimited.read_delimited("t", text, spec := DatasetSpec(path="t.csv", target="y"))
+    found = [numbers(table, at, Describer(table, spec.read).describe(at), ()) for at in range(3)]
+    expected = np.where(is_blank, np.nan, [amounts, seconds, seconds - seconds % 86_400])
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_a_quote_left_open_far_down_is_named():

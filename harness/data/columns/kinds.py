@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from harness.runtime.numerals import (
     currencies,
     has_decimal_points,
     marks_in_use,
+    marks_that_fit,
     parse_numbers,
     plain_numbers,
     usual_unit,
@@ -44,12 +45,11 @@ class Describer:
         self.table = table
         self.read = read
         self.notices: list[str] = []
-        self._distinct = cache(lambda at: _distinct(table.columns[at]))
 
     def describe(self, at: int, kind: str | None = None, *, lenient: bool = False) -> Column:
         """`kind` is what the spec or the format declares, if anything."""
         column = self._described(at, kind, lenient)
-        is_plain = self.table.converted.get(at) is not None and column.decimal == "."
+        is_plain = self.table.known.get(at, {}).get(".") is not None and column.decimal == "."
         return replace(
             column, marks="" if is_plain else doubtful_marks(self.table.columns[at], column)
         )
@@ -68,6 +68,10 @@ class Describer:
 
         if self.read.decimal != "," and self._is_plain(at):
             return column
+        if not self.read.missing and plain_cells(self.table, at, "date") is not None:
+            return replace(column, kind="date", written_as="date", day_first=self.read.day_first)
+        if not self.read.missing and self._has_plain_commas(at):
+            return replace(column, decimal=",")
         if not kind and _all_words(self._sample(self._distinct(at))):
             return self._inferred_categories(column, mostly_numbers=False)
         return self._mixed(column, kind)
@@ -138,6 +142,9 @@ class Describer:
             self.notices.append(f'In column "{name}", {quoted(alike)} are separate categories.')
         return Column(name, column.position, "categorical", "text", literal=literal)
 
+    def _distinct(self, at: int) -> Values:
+        return self.table.encoded(at).dictionary[:SAMPLE]
+
     def _text(self, at: int) -> Values:
         return number_text(self.table.columns[at], self.read.missing)
 
@@ -158,6 +165,12 @@ class Describer:
             or b"." not in cells.buffers()[2].to_pybytes()
             or self._marks_in_use == {"."}
         )
+
+    def _has_plain_commas(self, at: int) -> bool:
+        """Whether they are as plain but for decimal commas, which cannot mark thousands."""
+        if self.read.decimal == "." or plain_cells(self.table, at, ",") is None:
+            return False
+        return marks_that_fit(number_text(self.table.columns[at][:100], ())) == [","]
 
     def _decimal(self, at: int, text: Values) -> str:
         if self.read.decimal:
