@@ -75,7 +75,7 @@ def trial(seed, strengths):
         score = Score.measure("pr_auc", parts, blocks)
         scores.append(replace(score, excess=small_fold_excess(parts, PR_AUC)))
     best = max(scores, key=lambda score: score.mean)
-    return best, extrapolate(best, scores, np.full(5, 8), 40, is_in_time=False).expected
+    return best, extrapolate(best, scores, np.full(5, 8), 40, "plain").expected
 
 
 def test_the_forecast_takes_off_the_winners_luck():
@@ -98,24 +98,24 @@ def test_the_forecast_follows_a_known_learning_curve_to_all_the_rows():
         return 0.8 - 0.05 / share
 
     plain, gap = exact([score_at(0.8)] * 5), score_at(0.8) - score_at(0.6)
-    expected, doubling = extrapolate(plain, [plain], np.ones(5), 99, False, gap)
+    expected, doubling = extrapolate(plain, [plain], np.ones(5), 99, "plain", gap)
     assert expected.value == pytest.approx(0.8 * score_at(1) + 0.2 * plain.mean)
     assert doubling == pytest.approx(score_at(2) - score_at(1))
     timed = exact([score_at(periods / 6) for periods in range(1, 6)])
-    expected, _ = extrapolate(timed, [timed], np.ones(5), 99, True)
+    expected, _ = extrapolate(timed, [timed], np.ones(5), 99, "time")
     assert expected.value == pytest.approx(0.8 * score_at(1) + 0.2 * timed.mean)
 
 
 def test_a_decline_in_time_is_not_taken_for_learning():
     falling = exact([0.4, 0.1, 0.1, 0.1, 0.1])
-    expected, _ = extrapolate(falling, [falling], np.ones(5), 99, True)
+    expected, _ = extrapolate(falling, [falling], np.ones(5), 99, "time")
     assert expected.value == pytest.approx(0.16)
     assert expected.high > 0.4
 
 
 def test_a_fold_with_few_positives_counts_for_little():
     uneven = exact([0.1, 0.6, 0.6, 0.6, 0.6])
-    expected, _ = extrapolate(uneven, [uneven], np.array([2, 12, 12, 12, 12]), 50, False)
+    expected, _ = extrapolate(uneven, [uneven], np.array([2, 12, 12, 12, 12]), 50, "grouped")
     assert expected.value == pytest.approx(0.58)
 
 

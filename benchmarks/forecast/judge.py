@@ -41,7 +41,8 @@ def judge(file):
     inner = [prediction(y, trial["inner"][a], tests[b]) for a, b in permutations(range(FOLDS), 2)]
     gap = inner_gap([(DecisionRule(), fold) for fold in outer[best]], inner, PR_AUC)
     positives = np.array([y[rows].sum() for rows in tests])
-    expected, doubling = extrapolate(choice, scores, positives, y.sum(), layout == "time", gap)
+    split = "grouped" if layout == "groups" else layout
+    expected, doubling = extrapolate(choice, scores, positives, y.sum(), split, gap)
     fresh = prediction(trial["fresh_y"], trial["fresh"], np.arange(len(trial["fresh"])))
     truth, shares = PR_AUC(fresh), np.bincount(y) / len(y)
     new = Score.measure("pr_auc", [fresh.at_shares(shares)], deal_blocks(fresh.truth, None))

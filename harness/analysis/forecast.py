@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.analysis.uncertainty import Estimate, Score, bounded, corrected
+from harness.results.manifest import SplitKind
 from harness.results.store import NotStored
 from harness.results.study import Study
 from harness.results.tables import cells_in
@@ -20,7 +21,8 @@ from harness.scoring.metrics import Metric, metric_named
 from harness.spec.model import Cell
 
 # The final model is not one of the folds' models, and the future may differ from the past.
-_WIDENING, _WIDENING_IN_TIME = 1.1, 1.8
+# Groups need no widening, since the spread of their folds has already widened the interval.
+_WIDENING, _WIDENING_BY_SPLIT = 1.17, {"grouped": 1.0, "time": 1.8}
 _FEWEST_FOLDS = 3  # for a learning curve
 _CREDITED = 0.8  # of that curve's rise, since the winner's luck steepens it
 
@@ -35,17 +37,18 @@ def extrapolate(
     among: Sequence[Score],
     positives: Floats,
     rare_rows: int,
-    is_in_time: bool,
+    split: SplitKind,
     inner_gap: float | None = None,
 ) -> Forecast:
     """`among` are the scores that the choice was picked from, and `positives` are each fold's."""
     metric, value = metric_named(choice.metric), corrected(choice, among).mean
+    is_in_time = split == "time"
     if metric.is_per_positive and not is_in_time:  # groups give some folds few positives
         weights = positives[: len(choice.folds)]  # further seeds test the same folds again
         value += float(np.average(choice.folds, weights=weights) - choice.folds.mean())
     curve = _learning_curve(choice, is_in_time, inner_gap) if metric.ideal is None else None
     value += _gain(metric, value, _CREDITED * curve.rise) if curve else 0
-    reach = choice.reach * (_WIDENING_IN_TIME if is_in_time else _WIDENING)
+    reach = choice.reach * _WIDENING_BY_SPLIT.get(split, _WIDENING)
     # In time, learning cannot be told from drift.
     doubling = _gain(metric, value, curve.headroom / 2) if curve and not is_in_time else None
     return Forecast(bounded(choice.metric, value, reach, rare_rows), doubling)

@@ -86,8 +86,7 @@ class Outcome:
             self.inner_gaps[key] = stored_inner_gap(self.study, self.cell, metric)
         scores, about = self._picked(metric), self.about
         positives, gap = self._confusions[:, about.rare].sum(axis=1), self.inner_gaps.get(key)
-        is_in_time = about.split == "time"
-        return extrapolate(scores[0], scores, positives, min(about.counts), is_in_time, gap)
+        return extrapolate(scores[0], scores, positives, min(about.counts), about.split, gap)
 
     @cached_property
     def no_skill(self) -> float | None:

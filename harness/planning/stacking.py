@@ -31,7 +31,8 @@ def learn_stack(predictions: Sequence[Prediction], size: int) -> tuple[list[int]
     shares = np.bincount(truth, row_weights) / row_weights.sum()
     floor = _FLOOR * float(shares[shares > 0].min())
     logs = log_probabilities([each.take(rows) for each in predictions], floor)
-    kept = np.arange(len(predictions))
+    spreads = logs.std(axis=1).max(axis=1)
+    kept = np.flatnonzero(spreads >= _LEAST_WEIGHT * spreads.max())  # a constant fits any weight
     while True:
         weights, intercepts = _fit(logs[kept], truth, row_weights)
         order = np.argsort(-weights, kind="stable")
