@@ -1,7 +1,9 @@
 """What the public functions share."""
 
+import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from numbers import Integral, Real
 from os import PathLike
@@ -48,9 +50,21 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
         for name, (kind, wanted) in _KINDS.items():
             if (value := keywords.get(name)) is not None and not isinstance(value, kind):
                 raise HarnessError(f"{name} must be {wanted}, not {value!r}.")
-        return function(*arguments, **keywords)
+        with _collecting_seldom():
+            return function(*arguments, **keywords)
 
     return checked
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Imports and runs keep what they make, yet would spend a sixth of their time on garbage."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 2_000_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def as_path(name: PathName | None) -> Path | None:

@@ -1,7 +1,7 @@
 """The stages of `compare`. Each is an ordinary spec, with cells that the one before it chose.
 
 1. The models race, without resampling.
-2. The resamplers race on the leading model, and the best models that finished are blended.
+2. The resamplers race on the leading model, and the models that finished are blended.
 3. The finalists get their thresholds.
 
 The last spec holds the cells of all three, so running it alone gives the same results.
@@ -98,9 +98,7 @@ class Search:
         search = self._adding(
             Pair(*pair) for pair in product(_names(self.spec.resamplers), leaders)
         )
-        # Each candidate for the blend needs inner fits, and those far down seldom get a weight.
-        size = next((e.blend.size for e in self.spec.models if e.label == BLEND and e.blend), 0)
-        members = [name for name in _names(self.spec.models) if name in ranked[: size + 1]]
+        members = [name for name in _names(self.spec.models) if name in ranked]
         models = [
             entry.model_copy(update={"params": entry.params | {"of": members}})
             if entry.label == BLEND

@@ -1,10 +1,11 @@
 """The loop under every workflow: ask the planner, execute, store, until nothing is missing."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from time import monotonic
+
+from threadpoolctl import threadpool_limits
 
 from harness import outputs
 from harness.data.dataset import Dataset
@@ -78,32 +79,28 @@ class Runner:
 def runner_in(folder: Path, execution: Execution, fresh: bool = False) -> Iterator[Runner]:
     """Holds a results folder, and stores the fits there."""
     path = folder / files.STORE
-    with files.claim(folder), _collecting_seldom():
+    with files.claim(folder):
         if fresh and path.exists():
             try:
                 with open_store(path, write=True) as store:
                     store.verify()
             except DamagedStore:
                 outputs.set_aside(path, "damaged")
-        with open_store(path, write=True) as store, closing(execution.executor()) as executor:
+        with open_store(path, write=True) as store, _runner(store, execution) as runner:
             if fresh:
                 store.forget()
-            yield Runner(store, executor, execution)
+            yield runner
 
 
 @contextmanager
 def scratch_runner(execution: Execution) -> Iterator[Runner]:
     """Fits everything afresh, and keeps nothing."""
-    with _collecting_seldom(), open_store() as store, closing(execution.executor()) as executor:
-        yield Runner(store, executor, execution)
+    with open_store() as store, _runner(store, execution) as runner:
+        yield runner
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """A run keeps what it makes, so by default a sixth of its time goes on looking for garbage."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 2_000_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
+def _runner(store: Store, execution: Execution) -> Iterator[Runner]:
+    """Our own sums get one thread, since idle ones would spin on the workers' cores."""
+    with threadpool_limits(1, "blas"), closing(execution.executor()) as executor:
+        yield Runner(store, executor, execution)

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from harness.runtime.arrays import Floats, Ints
 from harness.techniques.guided.trees import importance, largest
 from harness.techniques.logistic import regularisation
+from harness.techniques.neighbours import distances
 from harness.techniques.smooth import OnFeatures, broken_lines, class_shares, landmarks
 
 _MOST_COLUMNS = 40
@@ -43,8 +44,8 @@ class WeightedKernel(OnFeatures):
     def __init__(
         self,
         C: float = 1.5,
-        n_landmarks: int = 400,
-        steps: int = 20,
+        n_landmarks: int = 350,
+        steps: int = 15,
         max_rows: int = 20_000,
         random_state: Any = None,
     ) -> None:
@@ -93,10 +94,10 @@ class WeightedKernel(OnFeatures):
 
 def _matern(A: Floats, B: Floats) -> tuple[Floats, Floats]:
     """The kernel of smoothness 3/2, and its exponential factor."""
-    squares = 3 * (A * A).sum(axis=1)[:, None] - 6 * A @ B.T + 3 * (B * B).sum(axis=1)
-    distances = np.sqrt(squares.clip(0, 1e4))  # much farther, sums would slow on tiny numbers
-    decay = np.exp(-distances)
-    return (1 + distances) * decay, decay
+    squares = distances(A * 3**0.5, B * 3**0.5)
+    apart = np.sqrt(squares.clip(0, 1e4, out=squares), out=squares)  # tiny numbers would be slow
+    decay = np.exp(-apart)
+    return (1 + apart) * decay, decay
 
 
 def _climb(
