@@ -11,7 +11,7 @@ from harness.data.dataset import Dataset
 from harness.runtime.arrays import Floats, Ints
 from harness.runtime.prediction import Prediction, of_class
 
-_MOST_ROWS, _MOST_VALUES, _MOST_COLUMNS = 4000, 400_000, 100
+_MOST_ROWS, _MOST_VALUES, _MOST_COLUMNS = 2000, 400_000, 100
 _ROUNDS = 40
 _IMITATOR = {
     "learning_rate": 0.2,
