@@ -1,4 +1,4 @@
-"""`fits.sqlite`: each fit under its content key, written within a second of its arrival."""
+"""`fits.sqlite`: each fit under its content key, written as it arrives."""
 
 import json
 import sqlite3
@@ -70,7 +70,7 @@ class Store:
         self._db, self._path = connection, path
         # Failures are tried again by the next run, so they must not displace a stored fit.
         self._failures: dict[str, FitRecord] = {}
-        self._arrived: dict[str, FitRecord] = {}  # the last that were put, about to be scored
+        self._arrived: dict[str, FitRecord] = {}  # put and not yet released, to be scored
         self._seconds: dict[str, float] = {}
         self._recent = lru_cache(_RECENT_FITS)(lambda key: _record(self._row(key)))
         self.arithmetic: set[str] = set()  # of the fits that have been read
@@ -100,12 +100,17 @@ class Store:
             raise sqlite3.DatabaseError(verdict)
 
     def put(self, records: Iterable[FitRecord]) -> None:
-        self._arrived = done = {record.key: record for record in records}
+        done = {record.key: record for record in records}
         self._failures |= {key: done.pop(key) for key in [*done] if done[key].status == "failed"}
         self._write(map(_row_of, done.values()))
         self.finished |= done.keys()
+        self._arrived |= done
         self._seconds |= {key: record.seconds for key, record in done.items()}
         self._recent.cache_clear()
+
+    def release(self) -> None:
+        """Frees the memory of the fits that were put. From now on they are read from the file."""
+        self._arrived = {}
 
     def copy_from(self, path: Path) -> None:
         """Adds what another store has and this one lacks. There need be none at `path`."""

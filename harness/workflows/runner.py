@@ -68,6 +68,7 @@ class Runner:
                     self._tell(total)
                 if monotonic() >= due:
                     on_arrival(held)
+                    self.store.release()
                     held, due = [], monotonic() + _HOLD_SECONDS
 
     def _tell(self, total: int) -> None:
