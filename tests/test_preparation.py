@@ -6,12 +6,13 @@ import pytest
 import sklearn
 from lightgbm import LGBMClassifier
 from packaging.version import Version
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from support import PLAIN, assert_equals_oracle, folds, make_data, save
 
@@ -60,6 +61,15 @@ def calendar(dates):
     return np.column_stack([seconds, *waves])
 
 
+class Frequency(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.counts_ = X["shop"].value_counts()
+        return self
+
+    def transform(self, X):
+        return np.log1p(X["shop"].map(self.counts_).fillna(1).to_frame())
+
+
 def target_encoder():
     if Version(sklearn.__version__) >= Version("1.9"):
         return TargetEncoder(smooth=SMOOTH, cv=folds(5))
@@ -73,7 +83,7 @@ def test_each_signal_is_kept_as_a_plain_pipeline_keeps_it(run, tmp_path, column)
     encoder = {
         "size": SimpleImputer(strategy="median", add_indicator=True),
         "seen": FunctionTransformer(calendar),
-        "shop": target_encoder(),
+        "shop": make_union(Frequency(), target_encoder()),
     }[column]
     columns = make_column_transformer((encoder, [column]), remainder="passthrough")
     oracle = make_pipeline(columns, StandardScaler(), LogisticRegression(max_iter=1000))

@@ -60,6 +60,7 @@ def prepare(dataset: Dataset, setup: Setup) -> tuple[Preparation, Floats]:
     blank = [at for at in numbers if np.isnan(rows.X[:, at]).any()]
     if settings.missing == "flag" and blank:
         made.scaled.append(Blanks([f"{features[at].name}_missing" for at in blank], blank))
+    made.scaled += [_frequency(dataset, at) for at in many]
     scaled = [encoder(rows) for encoder in made.scaled]
     for at in many:
         made.scaled.append(_rates(dataset, at, np.arange(len(dataset.y))))
@@ -128,6 +129,15 @@ def _rates(dataset: Dataset, at: int, rows: Ints) -> Rates:
     ]
     name = dataset.schema.features[at].name
     return Rates([f"{name}_rate_{dataset.classes[c]}" for c in labels], at, np.hstack(rates))
+
+
+def _frequency(dataset: Dataset, at: int) -> Rates:
+    """Cross-fitting blurs a category's rate, so trees tell the common ones apart by this."""
+    count = len(dataset.levels[at - dataset.n_numeric])
+    codes = np.nan_to_num(dataset.X[:, at], nan=count).astype(np.intp)
+    # An unknown category counts as one that was seen once.
+    rows = np.bincount(codes[codes >= 0], minlength=count + 2).clip(1)
+    return Rates([f"{dataset.schema.features[at].name}_frequency"], at, np.log1p(rows)[:, None])
 
 
 def _rates_of(dataset: Dataset, at: int, train: Ints, test: Ints) -> Floats:

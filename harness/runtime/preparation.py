@@ -60,7 +60,7 @@ class Cycle(NamedTuple):
 
 
 class Rates(NamedTuple):
-    """The share of each class among the training rows of a category."""
+    """What the training rows say of a category: each class's share in it, or how common it is."""
 
     names: list[str]
     column: int
