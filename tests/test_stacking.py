@@ -131,3 +131,15 @@ def test_the_holdout_scores_the_blend_that_is_trained(run, tmp_path, monkeypatch
         in json.loads(rows_of(results, model="blend")["params"].iloc[0])["members"]
     )
     assert set(json.loads(results.holdout["params"][0])["members"]) <= set(named)
+
+
+@pytest.mark.parametrize(("linear", "advised"), [("logistic", "logistic"), ("lda", "blend")])
+def test_a_level_blend_is_advised_unless_logistic_regression_is_as_good(
+    run, tmp_path, linear, advised
+):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 1))  # so that both models, and any blend of them, rank alike
+    y = X[:, 0] + random.normal(size=600) > 1.5
+    results = run(datasets=[save(tmp_path, X, y)], models=[linear, "penalized_lda", LEARNED])
+    assert results.summary["pr_auc"].nunique() == 1
+    assert results.verdict.choice.model == advised

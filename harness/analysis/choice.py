@@ -104,14 +104,17 @@ class Chooser:
         blend = next((each for each in blends if each.resampler in allowed), blends[0])
         rivals = [each for each in self._singles if each.resampler == self.single.resampler]
         own, *others = self._scores.on(self._dataset, self._scores.metric, [blend, *rivals])
-        is_ahead = own.merit - best_of(others) > self._lead_needed(blend, self.single)
+        top = max(each.merit for each in others) - self._trifle
+        level = [m.model for m, each in zip(rivals, others, strict=True) if each.merit >= top]
+        is_ahead = own.merit - best_of(others) > self._lead_needed(blend.model, level)
         return self._finished(blend) if is_ahead else self.single
 
-    def _lead_needed(self, blend: Method, single: Method) -> float:
+    def _lead_needed(self, blend: str, leaders: list[str]) -> float:
         """On fresh rows, learned weights beat a single model that they were level with in the
         folds. So they may trail a little, but not a logistic regression, which can be read."""
-        settings, rival = self._models[blend.model].blend, self._models.get(single.model)
-        may_trail = settings and settings.weights == "learned" and rival and rival.use != "logistic"
+        settings = self._models[blend].blend
+        uses = [entry.use for name, entry in self._models.items() if name in leaders]
+        may_trail = settings and settings.weights == "learned" and "logistic" not in uses
         return -_LEVEL * self._scores.margin if may_trail else self._trifle
 
     def _is_blend(self, method: Method) -> bool:

@@ -13,7 +13,7 @@ from harness.techniques.guided.trees import importance, largest, small_trees
 from harness.techniques.smooth import OnFeatures
 
 _FEWEST_VALUES = 9  # in a column that is worth doing arithmetic on
-_MOST_COLUMNS = 100  # among which correlated pairs are sought
+_MOST_COLUMNS = 200
 _CORRELATED = 0.7
 _MOST_TRIED = 20  # columns, for one cut of an extra tree
 
@@ -68,14 +68,16 @@ class PairsLightGBM(OnFeatures):
 
     def _learn_features(self, X: Floats, y: Ints, weights: Floats | None) -> None:
         self.rounds_: list[Derived] = []
-        uses, first_new = importance(X, y, weights, self.random_state), 0
+        uses = importance(X, y, weights, self.random_state)
+        self.columns_ = np.sort(largest(uses, _MOST_COLUMNS))
+        X, uses, first_new = X[:, self.columns_], uses[self.columns_], 0
         for kept in (self.n_columns, self.n_columns // 2):
             numeric = [at for at in largest(uses) if len(np.unique(X[:, at])) >= _FEWEST_VALUES]
             pairs = [p for p in combinations(numeric[: self.n_columns], 2) if max(p) >= first_new]
             if not pairs or not kept:
                 break
             terms = [term for pair in pairs for term in _arithmetic(X, *pair)]
-            terms += [] if first_new else _residuals(X, numeric[:_MOST_COLUMNS], kept)
+            terms += [] if first_new else _residuals(X, numeric, kept)
             values, first_new = _values(terms, X), X.shape[1]
             uses = importance(np.hstack([X, values]), y, weights, self.random_state)
             best = largest(uses[first_new:], kept)
@@ -85,6 +87,7 @@ class PairsLightGBM(OnFeatures):
         self.width_ = X.shape[1]
 
     def _features(self, X: Floats) -> Floats:
+        X = X[:, self.columns_]
         for derived in self.rounds_:
             X = derived(X)
         return X

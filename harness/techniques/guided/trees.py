@@ -22,7 +22,9 @@ def small_trees(**settings: Any) -> LGBMClassifier:
 
 def importance(X: Floats, y: Ints, weights: Floats | None, random_state: Any) -> Floats:
     """Each column's share of what a few trees gain. None is quite zero."""
-    rows = at_most(y, max(3 * np.unique(y, return_counts=True)[1].min(), _ENOUGH_ROWS), random_state)
+    rows = at_most(
+        y, max(3 * np.unique(y, return_counts=True)[1].min(), _ENOUGH_ROWS), random_state
+    )
     X, y, weights = X[rows], y[rows], None if weights is None else np.asarray(weights)[rows]
     trees = small_trees(n_estimators=20, learning_rate=0.2, max_bin=31, random_state=random_state)
     gains = trees.fit(X, y, sample_weight=weights).booster_.feature_importance("gain")
