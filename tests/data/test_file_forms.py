@@ -504,8 +504,9 @@ def test_decimal_commas_and_iso_dates_equal_what_was_saved(rows):
     np.testing.assert_array_equal(found, expected)
 
 
-def test_a_quote_left_open_far_down_is_named():
-    text = "a,y,b\n" + '1,0,"x\ny"\n' * layout.HEAD + '1,0,"x\n' + "1,0,z\n" * 3
+@pytest.mark.parametrize("end", ["x\n" + "1,0,z\n" * 3, "x", "x\n", "x\r\n", 'x""', 'x\ny""', ""])
+def test_a_quote_left_open_far_down_is_named(end):
+    text = "a,y,b\n" + '1,0,"x\ny"\n' * layout.HEAD + '1,0,"' + end
     with pytest.raises(HarnessError, match="line 202 opens a quote"):
         delimited.read_delimited("t", text.encode(), DatasetSpec(path="t.csv", target="y"))
 

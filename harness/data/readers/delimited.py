@@ -99,8 +99,8 @@ def _at_once(
     ends = skip + heights.cumsum()
     if not len(table) or ends[-1] != lines:
         return None
-    is_last_tall = heights[-1] > 1 and "\n" in table.columns[-1][-1].as_py()
-    is_open = is_last_tall and not re.search(rb'[^"]"\s*\Z', data[-100:])  # its quote
+    # pyarrow lets the end of the file close a quote.
+    is_open = data.endswith(b'"' + table.columns[-1][-1].as_py().encode().replace(b'"', b'""'))
     return None if is_open else (ends - heights + 1, table.columns)
 
 
