@@ -6,17 +6,18 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from made_up import noisy, study_of
 from matplotlib.figure import Figure
+from matplotlib.textpath import TextPath
 from sklearn.metrics import precision_recall_curve
 from support import make_data, save
 
 from harness.analysis.curves import RECALLS, SHARES, explorer_of, gain_curves, precision_curves
 from harness.analysis.verdict import Verdict
 from harness.errors import HarnessError
-from harness.report.figures.canvas import round_ticks
+from harness.report.figures.canvas import BLUE, Axis, Line, Panel, log_ticks, round_ticks
 from harness.report.figures.catalog import _charts, plot, save_figures
 from harness.report.figures.plotted import figure_of
 from harness.report.figures.svg import svg
@@ -144,12 +145,33 @@ def test_the_page_puts_each_point_and_tick_where_matplotlib_does(paper):
             assert any(text == tick.get_text() and abs(at - x) < 0.06 for text, at in texts)
 
 
-@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6))
-def test_ticks_are_few_and_say_where_they_stand(low, length):
-    ticks = round_ticks(low, low + length)
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.sampled_from([3, 5]))
+@example(-8.4, 16.9, 3)
+def test_ticks_are_few_and_say_where_they_stand(low, length, most):
+    ticks = round_ticks(low, low + length, most)
     assert 2 <= len(ticks) <= 6
     said = [float(text.replace("−", "-").replace(",", "")) for text in ticks.values()]
     assert said == pytest.approx([*ticks], abs=1e-5 * length)
+
+
+@given(st.floats(1e-5, 1e3), st.floats(4, 1e4))
+@example(0.0031, 4)
+def test_an_axis_of_times_shows_its_scale(low, factor):
+    ticks = log_ticks(low, low * factor)
+    assert 2 <= len(ticks) <= 6
+    assert [*map(float, ticks.values())] == pytest.approx([*ticks])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["NUMBER_OF_MONTHS_WITH_OVERDRAWN_ACCOUNT", "mwm" * 9, "GRÖSSE_DER_WOHNUNG", "amount", "M"],
+)
+def test_a_name_in_wide_letters_stays_inside_its_chart(name):
+    panel = Panel([Line([0, 1], [0, 0], BLUE)], Axis(), rows=[name])
+    lines = [e for e in ElementTree.fromstring(svg(panel)) if e.get("text-anchor") == "end"]
+    assert "".join(line.text for line in lines) == name
+    for line in lines:
+        assert TextPath((0, 0), line.text, size=10).get_extents().x1 <= float(line.get("x"))
 
 
 def test_each_third_of_the_datasets_is_ranked_by_itself(paper):

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log10
 from typing import Any, Literal, NamedTuple
+from unicodedata import east_asian_width
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,8 +30,10 @@ ACROSS = (-np.inf, np.inf)  # from one edge of the axes to the other
 
 # At this width, 10-point text is over 10 pixels high on a screen of 390.
 WIDTH, BOTTOM, RIGHT, LEGEND_LINE = 331, 40, 18, 14
-_HEIGHT, _TOP, _LINE, _CHARACTER, _HANDLE = 158, 9, 11, 5.8, 33
-_NAME_WIDTH = 22  # characters
+_HEIGHT, _TOP, _LINE, _HANDLE, _NAME_WIDTH = 158, 9, 11, 33, 145
+_NAME_LENGTH = 22  # characters in a line
+# In DejaVu Sans, the widest of the usual fonts.
+_WIDTHS = dict.fromkeys("fijlrt .,/()", 3.9) | dict.fromkeys("mwMW%@…", 9.8)
 
 
 class Line(NamedTuple):
@@ -104,8 +107,8 @@ class Layout:
         marks, self.texts = [*panel.marks], [*panel.texts]
         self.has_rows = bool(panel.rows)
         if self.has_rows:
-            names = shortened(panel.rows, 3 * _NAME_WIDTH)
-            wrapped = [textwrap.wrap(name, _NAME_WIDTH) or [""] for name in names]
+            names = shortened(panel.rows, 3 * _NAME_LENGTH)
+            wrapped = [*map(_wrapped, names)]
             self.y = y = Axis("", len(names) - 0.5, -0.5, {})
             marks.insert(0, bars(range(len(names)), *ACROSS, FAINT, 0.6))
             self.texts += [
@@ -113,12 +116,11 @@ class Layout:
                 for row, lines in enumerate(wrapped)
                 for at, line in enumerate(lines)
             ]
-            self.left = 14 + _CHARACTER * max(len(line) for lines in wrapped for line in lines)
+            self.left = 9 + _widest(line for lines in wrapped for line in lines)
             self.height = (4 + (_LINE + 1) * max(map(len, wrapped))) * len(names)
         else:
             self.y = y = _fitted(panel.y, [mark.y for mark in panel.marks])
-            widest = max(map(len, (y.ticks or {}).values()), default=0)
-            self.left, self.height = 29 + _CHARACTER * widest, _HEIGHT
+            self.left, self.height = 27 + _widest((y.ticks or {}).values()), _HEIGHT
         self.width = WIDTH - self.left - RIGHT
         self.marks = [
             each._replace(x=_to_edges(each.x, x), y=_to_edges(each.y, y)) for each in marks
@@ -157,16 +159,25 @@ def around(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
 def round_ticks(
     low: float, high: float, most: int = 5, is_percent: bool = False
 ) -> dict[float, str]:
-    """Round numbers that cut a range into at most so many parts."""
+    """Round numbers that cut a range into at most so many parts, or more if two need that."""
     least = (high - low) / most * (1 - 1e-9)
     power = floor(log10(least))
     factor = next(each for each in (1, 2, 2.5, 5, 10) if each * 10.0**power >= least)
     step, digits = factor * 10.0**power, max((factor == 2.5) - (factor == 10) - power, 0)
-    ticks = (at * step for at in range(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1))
+    ticks = [at * step for at in range(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1)]
+    if len(ticks) < 2:  # one would show no scale
+        return round_ticks(low, high, most + 1, is_percent)
     return {
         at: (f"{100 * at:g}%" if is_percent else f"{at:,.{digits}f}").replace("-", "−")
         for at in ticks
     }
+
+
+def log_ticks(low: float, high: float) -> dict[float, str]:
+    """Round numbers for a logarithmic axis: at least two, if it spans a factor of four."""
+    powers = 10.0 ** np.arange(floor(log10(low)), ceil(log10(high)) + 1)
+    factors = [1] if high >= 300 * low else [1, 3] if high >= 10 * low else [1, 2, 3, 5]
+    return {at: f"{at:g}" for at in np.outer(powers, factors).ravel().tolist() if low <= at <= high}
 
 
 def file_stem(*parts: object) -> str:
@@ -189,7 +200,22 @@ def shortened(names: Iterable[object], most: int = 50) -> list[str]:
 
 def column_width(column: Sequence[Line]) -> float:
     """In a legend."""
-    return _HANDLE + _CHARACTER * max(len(line.label) for line in column)
+    return _HANDLE + _widest(line.label for line in column)
+
+
+def _widest(texts: Iterable[str]) -> float:
+    """An estimate, since the reader's browser picks the font."""
+
+    def width(letter: str) -> float:
+        usual = 10 if east_asian_width(letter) in "WF" else 7.5 if letter.isupper() else 6.3
+        return _WIDTHS.get(letter, usual)
+
+    return max((round(sum(map(width, text)), 1) for text in texts), default=0)
+
+
+def _wrapped(name: str) -> list[str]:
+    tries = (textwrap.wrap(name, length) or [""] for length in range(_NAME_LENGTH, 0, -1))
+    return next(lines for lines in tries if _widest(lines) <= _NAME_WIDTH)
 
 
 def _fitted(axis: Axis, values: Sequence[Any]) -> Axis:

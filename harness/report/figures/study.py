@@ -24,6 +24,7 @@ from harness.report.figures.canvas import (
     around,
     bars,
     file_stem,
+    log_ticks,
     only_leading,
     round_ticks,
 )
@@ -182,10 +183,10 @@ def _time(table: pd.DataFrame, front: list[int], height: str, is_gap: bool) -> P
         lines.append(Line(whole[:, 0], whole[:, 1], colour, name, **style))
         lines.append(Line(partial[:, 0], partial[:, 1], colour, is_hollow=True, **style))
 
-    fastest, slowest = points[:, 0].min() / 2, points[:, 0].max() * 1.5
-    steps = np.outer(10.0 ** np.arange(-4, 7), [1, 3] if slowest < 300 * fastest else [1]).ravel()
-    ticks = {at: f"{at:g}" for at in steps.tolist() if fastest <= at <= slowest}
-    across = Axis("CPU seconds per fold", fastest, slowest, ticks, is_log=True)
+    fastest, slowest = points[:, 0].min() / 2, points[:, 0].max() * 2
+    across = Axis(
+        "CPU seconds per fold", fastest, slowest, log_ticks(fastest, slowest), is_log=True
+    )
     low, high = around(points[:, 1], 0.12)
     up = Axis(height, high, low) if is_gap else Axis(height, low, high)
     numbers = [
