@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_data_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HARNESS_DATA", str(tmp_path_factory.getbasetemp() / "downloads"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -279,10 +279,37 @@ def test_our_part_of_the_key_follows_the_imports(tmp_path, monkeypatch, file, ol
     assert any(old in text for text in texts.values())
     for path, text in texts.items():
         path.write_text(text.replace(old, new, 1))
+    start_afresh(monkeypatch, root)
+    assert (own_code.reach(own_code.FITTING).digest != before) == refits
+
+
+def start_afresh(monkeypatch, root):
+    """As a new process would, with our code at `root`."""
     monkeypatch.setattr(own_code, "ROOT", root)
     for name in ("reach", "own_source", "_parsed", "_files"):
         monkeypatch.setattr(own_code, name, cache(getattr(own_code, name).__wrapped__))
-    assert (own_code.reach(own_code.FITTING).digest != before) == refits
+
+
+def test_an_edit_during_a_session_is_not_kept_as_the_old_code(tmp_path, monkeypatch):
+    (file := tmp_path / "model.py").write_text("C = 1")
+    start_afresh(monkeypatch, tmp_path)
+    own_code.own_source()
+    file.write_text("C = 2")
+    edited = own_code.reach("harness.model")
+    file.write_text("C = 1")
+    start_afresh(monkeypatch, tmp_path)
+    assert own_code.reach("harness.model") != edited
+
+
+def test_a_user_with_no_home_gets_no_folder_named_tilde(tmp_path, monkeypatch):
+    (file := tmp_path / "model.py").write_text("C = 1")
+    for name in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.path.expanduser", lambda path: path)
+    monkeypatch.chdir(tmp_path)
+    start_afresh(monkeypatch, tmp_path)
+    own_code.reach("harness.model")
+    assert [*tmp_path.iterdir()] == [file]
 
 
 def test_a_frozen_step_keeps_its_fit(run, tmp_path):

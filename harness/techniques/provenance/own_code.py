@@ -34,8 +34,10 @@ def reach(module: str) -> Reach:
         return Reach(*json.loads(file.read_bytes())[stamp])
     found = _follow(module)
     with suppress(OSError):  # half a file is no JSON, so a reader just does the work itself
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps({stamp: found}), encoding="utf-8")
+        # The path is relative for a user with no home, and an edit can overtake a long session.
+        if file.is_absolute() and own_source.__wrapped__() == own_source():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(json.dumps({stamp: found}), encoding="utf-8")
     return found
 
 
