@@ -51,6 +51,7 @@ parser.add_argument("--tables", nargs="+", default=tables.HELD_OUT)
 given = parser.parse_args()
 contenders = ["lightgbm", *given.contenders]
 found = pd.DataFrame(measure(name, each, given) for name in given.tables for each in contenders)
+found = found.reindex(columns=found.columns.union(["reported", "value"], sort=False))
 found["gain"] = found["fresh"] - found.groupby("table")["fresh"].transform("first")
 found["excess"] = found["reported"] - found["fresh"]
 print(found.round(3).to_string(), "\n")

@@ -22,6 +22,7 @@ class Table:
     rare: str  # an expression over the columns; those that it names are left out
     without: str = ""
     dates: str = ""
+    levels: str = ""  # a column of numbers and words, which `compare` would ask about
     options: dict = field(default_factory=dict)  # of `pd.read_csv`
 
 
@@ -95,7 +96,7 @@ HELD_OUT = {
     "late_flights": Table("openintro/nycflights", "arr_delay > 45", "dep_delay arr_time tailnum"),
     "tasers": Table("openintro/mn_police_use_of_force", "force_type == 'Taser'",
                     "force_type_action subject_injury", "response_datetime"),
-    "texting": Table("openintro/yrbss", "text_while_driving_30d == '30'"),
+    "texting": Table("openintro/yrbss", "text_while_driving_30d == '30'", levels="grade"),
     "long_hours": Table("Ecdat/HI", "whrswk > 40", "wght"),
     "doctor_visits": Table("Ecdat/DoctorContacts", "mdu > 6"),
     "graduates": Table("causaldata/scorecard", "earnings_med > 48000", "unitid inst_name"),
@@ -121,6 +122,8 @@ def load(name: str, data: Path) -> pd.DataFrame:
     for column in frame.select_dtypes(exclude="number"):
         if column == table.dates:
             frame[column] = pd.to_datetime(frame[column], utc=True).dt.tz_localize(None)
+        elif column == table.levels:
+            frame[column] = "level " + frame[column]
         elif frame[column].astype(str).str.fullmatch(r"\$[\d,]+").mean() > 0.5:
             frame[column] = frame[column].str.replace(r"[$,]", "", regex=True).astype(float)
     return pd.concat([frame, y.rename("y")], axis=1)
