@@ -12,7 +12,6 @@ models:
 - spline_logistic
 - boosted_splines
 - weighted_kernel
-- rank_mlp
 - lightgbm
 - lightgbm_pairs
 - extra_trees
@@ -20,17 +19,17 @@ models:
   params:
     size: 4
     weights: learned
-    of: [logistic, spline_logistic, boosted_splines, weighted_kernel, lightgbm_pairs]
+    of: [logistic, spline_logistic, boosted_splines, weighted_kernel]
 thresholds:
 - default
 - {tune: f1}
 exclude:
 - resampler: [none]
-  model: [spline_logistic, boosted_splines, weighted_kernel, rank_mlp, lightgbm, lightgbm_pairs,
+  model: [spline_logistic, boosted_splines, weighted_kernel, lightgbm, lightgbm_pairs,
     extra_trees]
   threshold: [tuned_f1]
 - resampler: [class_weight, random_under, smote]
-  model: [boosted_splines, weighted_kernel, rank_mlp, lightgbm, lightgbm_pairs, extra_trees,
+  model: [boosted_splines, weighted_kernel, lightgbm, lightgbm_pairs, extra_trees,
     blend]
   threshold: [default]
 - resampler: [class_weight, random_under, smote]
