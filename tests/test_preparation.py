@@ -159,6 +159,23 @@ def test_bad_weights_are_refused(run, tmp_path, weights, message):
         run(datasets=[save(tmp_path, frame, y, weight="w")])
 
 
+def test_the_time_column_is_learned_from_only_if_kept(run, tmp_path):
+    frame, labels = table()
+    frame, y = frame[["seen", "x"]], labels["seen"]
+
+    def scores(name, frame, **options):
+        entry = save(tmp_path, frame, y, name, **options)
+        results = run(datasets=[entry])
+        return results.folds["pr_auc"], "only orders the rows" in " ".join(results.notices)
+
+    plain, is_told = scores("plain", frame, time="seen")
+    kept, is_told_again = scores("kept", frame, time="seen", keep=["seen"])
+    copied, _ = scores("copied", frame.assign(order=frame["seen"]), time="order")
+    np.testing.assert_array_equal(kept, copied)
+    assert kept.mean() > 2 * plain.mean()
+    assert (is_told, is_told_again) == (True, False)
+
+
 def test_a_gap_leaves_out_what_time_series_split_does(run, tmp_path):
     X, y = make_data()
     frame = pd.DataFrame(X).add_prefix("x").assign(day=pd.date_range("2024-01-01", periods=300))

@@ -89,7 +89,7 @@ def compare(
     positive : label, optional
         The class to find. Default: the rarer one.
     drop, keep : str or list, optional
-        Columns to leave out, and columns to keep although the guards doubt them.
+        Columns to leave out, and columns to use although the guards doubt them or they are `time`.
     categorical, numeric, text : str or list, optional
         Columns that hold categories, numbers or sentences, where their values do not show it.
     read : dict, optional

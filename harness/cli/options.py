@@ -83,7 +83,7 @@ data_options = _together(
                  help="The column to predict: a name, or a position from 0 (-1 is the last)."),
     click.option("--positive", metavar="CLASS", help="The class to score. Default: the rarer."),
     many("--drop", "Columns to leave out.", _columns),
-    many("--keep", "Columns to keep although they look like identifiers.", _columns),
+    many("--keep", "Columns to learn from although they look like ids, or are --time.", _columns),
     many("--categorical", "Columns that hold categories, even if numbered.", _columns),
     many("--numeric", "Columns that hold numbers; other values count as missing.", _columns),
     many("--text", "Columns of sentences. Plain prose is found without this.", _columns),

@@ -18,7 +18,7 @@ from harness.errors import HarnessError
 from harness.runtime.arrays import Mask
 from harness.runtime.column import Column, TypedColumn
 from harness.runtime.raw_rows import RawRows
-from harness.runtime.schema import Schema
+from harness.runtime.schema import GIVEN_APART, Schema
 from harness.runtime.spelling import Style
 from harness.runtime.table import Table, quoted
 from harness.runtime.target import Target, label_key
@@ -26,6 +26,7 @@ from harness.spec.dataset import DatasetSpec
 from harness.words import setting
 
 _NEGATIVE_LABELS = {"0", "-1", "no", "n", "false", "f"}
+_DAY = 86_400  # seconds
 
 
 def load_dataset(spec: DatasetSpec, *, seed: int, group_copies: bool) -> Dataset:
@@ -44,7 +45,7 @@ def load_dataset(spec: DatasetSpec, *, seed: int, group_copies: bool) -> Dataset
     counts = tuple(np.bincount(dataset.y, minlength=len(dataset.classes)).tolist())
     target = replace(dataset.schema.target, classes=dataset.classes, counts=counts)
     schema = replace(dataset.schema, target=target, digest=dataset.digest)
-    notices = *dataset.notices, *_of_columns(schema, roles)
+    notices = *dataset.notices, *_of_columns(schema, roles), *_of_time(dataset, roles)
     return replace(dataset, schema=schema, notices=notices).weighted()
 
 
@@ -139,3 +140,14 @@ def _of_columns(schema: Schema, roles: Roles) -> Iterator[str]:
                 f'Column "{column.name}" is used as text. If it is written after the outcome is '
                 "known, list it under `drop`."
             )
+
+
+def _of_time(dataset: Dataset, roles: Roles) -> Iterator[str]:
+    column, times = dataset.schema.time, dataset.metadata.time
+    if column is None or times is None or column.name.endswith(GIVEN_APART):
+        return
+    if column.kind == "date" and column.position not in roles.features and np.ptp(times % _DAY):
+        yield (
+            f'Column "{column.name}" only orders the rows. To learn from its hour and weekday too, '
+            f"add {setting('keep', [column.name])}."
+        )

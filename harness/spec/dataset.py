@@ -95,7 +95,7 @@ class DatasetSpec(Section):
     drop: Many[ColumnRef] = ()
     """Columns to leave out."""
     keep: Many[ColumnRef] = ()
-    """Columns to keep although they look like identifiers."""
+    """Columns to learn from although they look like identifiers, or are the `time`."""
     categorical: Many[ColumnRef] = ()
     """Columns whose values are categories, even if they look like numbers."""
     numeric: Many[ColumnRef] = ()

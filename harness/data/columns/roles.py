@@ -57,7 +57,7 @@ def assign_roles(table: Table, spec: DatasetSpec) -> Roles:
 
     costs = {table.find(column, "costs") for column in spec.cost_columns}
     keep |= costs - drop  # amounts that never repeat are no identifiers
-    special = {target, groups, time, weight, folds}
+    special = {target, groups, weight, folds} | ({time} - keep)
     dropped = {at: why for at, why in table.ignored.items() if at not in keep | special | drop}
     dropped |= dict.fromkeys(drop - special, "it is listed under drop")
     features = [at for at in range(len(table.names)) if at not in special and at not in dropped]
